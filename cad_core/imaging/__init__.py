@@ -1,0 +1,1 @@
+"""From files to mammograms, studies and their hanging."""

@@ -1,0 +1,1 @@
+"""DICOM files. No pydicom `Dataset` leaves this package."""

@@ -1,0 +1,57 @@
+"""A pydicom decoder plugin on imagecodecs, which releases the GIL and reads 12-bit JPEG."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import imagecodecs
+import numpy as np
+from pydicom import uid
+from pydicom.pixels import get_decoder
+from pydicom.pixels.decoders.base import DecodeRunner
+from pydicom.pixels.utils import _get_jpg_parameters
+
+PLUGIN = "imagecodecs"
+SYNTAXES = (
+    *uid.JPEGTransferSyntaxes,
+    *uid.JPEGLSTransferSyntaxes,
+    *(uid.JPEG2000Lossless, uid.JPEG2000, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K),
+    uid.RLELossless,
+)
+DECODER_DEPENDENCIES = dict.fromkeys(SYNTAXES, (PLUGIN,))
+_END_OF_IMAGE = b"\xff\xd9"
+
+
+def is_available(syntax: str) -> bool:
+    return syntax in SYNTAXES
+
+
+def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
+    syntax, samples = runner.transfer_syntax, runner.samples_per_pixel
+    dtype = runner.pixel_dtype
+    if syntax == uid.RLELossless:
+        runner.set_option("planar_configuration", 1)
+        size = runner.rows * runner.columns * samples * dtype.itemsize
+        return bytes(imagecodecs.dicomrle_decode(source, dtype, out=size))
+    # The JPEG library paints a missing end grey without complaint.
+    if _END_OF_IMAGE not in source[-64:] and _END_OF_IMAGE not in source.rstrip(b"\0")[-64:]:
+        raise ValueError("the compressed image ends early")
+    shape = (runner.rows, runner.columns, samples)[: 3 if samples > 1 else 2]
+    if samples > 1:
+        runner.set_option("planar_configuration", 0)
+        runner.set_option("photometric_interpretation", "RGB")
+    decode: Callable[..., np.ndarray]
+    # Decoding into an array of the header's size refuses a stream that claims a larger one.
+    if syntax in uid.JPEG2000TransferSyntaxes:
+        kind = "i" if runner.get_option("j2k_is_signed") else "u"
+        bits, decode = runner.get_option("j2k_precision"), imagecodecs.jpeg2k_decode
+    elif syntax in uid.JPEGLSTransferSyntaxes:
+        kind, bits, decode = "u", runner.get_option("jls_precision"), imagecodecs.jpegls_decode
+    else:
+        kind, bits, decode = "u", _get_jpg_parameters(source)["precision"], imagecodecs.jpeg8_decode
+    pixels = decode(source, out=np.empty(shape, f"{kind}{1 if bits <= 8 else 2}"))
+    return bytes(pixels.astype(f"{kind}{dtype.itemsize}", copy=False).data)
+
+
+for _syntax in SYNTAXES:
+    get_decoder(_syntax).add_plugin(PLUGIN, (__name__, decode_frame.__name__))

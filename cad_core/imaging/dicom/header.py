@@ -1,0 +1,87 @@
+"""A DICOM file's attributes, read once into a `Header`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from pydicom import Dataset, uid
+from pydicom.valuerep import PersonName
+
+from cad_core.imaging.dicom.attributes import date, items, number, text
+from cad_core.imaging.dicom.file import TRUNCATED, read_attributes, size
+from cad_core.imaging.dicom.spacing import read_spacing
+from cad_core.imaging.dicom.views import read_labels, read_side, read_view
+from cad_core.imaging.header import Header, Label, Patient
+from cad_core.imaging.names import CBIS_ISSUER, parse_cbis_id, parse_name
+
+_TECHNIQUE = (
+    ("KVP", "{:.0f} kVp", 1),
+    ("ExposureInuAs", "{:.0f} mAs", 0.001),
+    ("CompressionForce", "{:.0f} N", 1),
+    ("BodyPartThickness", "{:.0f} mm thick", 1),
+    ("OrganDose", "{:.2f} mGy", 100),
+)
+
+
+def read_header(path: Path) -> Header | None:
+    """None for a report, a DICOMDIR or any other object that is not an image."""
+    dataset = read_attributes(path)
+    if "Rows" not in dataset:
+        sop_class = text(dataset.file_meta, "MediaStorageSOPClassUID") or text(
+            dataset, "SOPClassUID"
+        )
+        if not len(dataset) or not sop_class or "Image Storage" in uid.UID(sop_class).name:
+            raise ValueError(TRUNCATED)
+        return None
+    rows, columns, frames = size(dataset)
+    cbis = parse_cbis_id(text(dataset, "PatientID"))
+    named = cbis or parse_name(path.stem)
+    orientation = re.fullmatch(r"([APLRHF]+)\\([APLRHF]+)", text(dataset, "PatientOrientation"))
+    return Header(
+        path,
+        rows,
+        columns,
+        frames,
+        is_dicom=True,
+        patient=Patient(cbis.rest, CBIS_ISSUER) if cbis else _patient(dataset),
+        study_uid=CBIS_ISSUER if cbis else text(dataset, "StudyInstanceUID"),
+        study_date=date(dataset, "StudyDate"),
+        study_description=text(dataset, "StudyDescription"),
+        instance_uid=text(dataset, "SOPInstanceUID"),
+        source_uids=tuple(
+            text(item, "ReferencedSOPInstanceUID") for item in items(dataset, "SourceImageSequence")
+        ),
+        acquired=text(dataset, "AcquisitionTime") or text(dataset, "ContentTime"),
+        # A lone L or R in a file name may be an initial, so it counts only beside a view.
+        side=read_side(dataset) or (named.side if named.view else None),
+        view=read_view(dataset) or (named.view if named.side else None),
+        labels=read_labels(dataset, frames) | ({Label.CROP} if named.is_crop else set()),
+        patient_orientation=(orientation[1], orientation[2]) if orientation else None,
+        spacing=read_spacing(dataset),
+        technique=_technique(dataset),
+    )
+
+
+def _patient(dataset: Dataset) -> Patient:
+    name = PersonName(text(dataset, "PatientName"))
+    given = f"{name.given_name} {name.middle_name}".strip()
+    return Patient(
+        text(dataset, "PatientID"),
+        text(dataset, "IssuerOfPatientID"),
+        ", ".join(filter(None, (name.family_name, given))) or str(name).strip("^= "),
+        date(dataset, "PatientBirthDate"),
+    )
+
+
+def _technique(dataset: Dataset) -> tuple[str, ...]:
+    source = next(iter(items(dataset, "XRay3DAcquisitionSequence")), dataset)
+    beam = "/".join(
+        filter(None, (text(source, k) for k in ("AnodeTargetMaterial", "FilterMaterial")))
+    )
+    figures = [
+        form.format(value * factor)
+        for keyword, form, factor in _TECHNIQUE
+        if (value := number(source, keyword))
+    ]
+    return tuple(filter(None, (beam.title(), *figures)))

@@ -1,0 +1,94 @@
+"""What is known of an image before its pixels are read."""
+
+from __future__ import annotations
+
+import datetime
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+
+Side = Literal["L", "R"]
+
+
+class Label(StrEnum):
+    """What sets an image apart from a plain full-field view."""
+
+    FOR_PROCESSING = "For processing"
+    SYNTHETIC = "Synthetic 2D"
+    TOMOSYNTHESIS = "Tomosynthesis"
+    PROJECTION = "Tomosynthesis projection"
+    CONTRAST = "Contrast"
+    SUBTRACTION = "Contrast subtraction"
+    IMPLANT = "Implant"
+    IMPLANT_DISPLACED = "Implant displaced"
+    MAGNIFICATION = "Magnification"
+    SPOT = "Spot compression"
+    STEREOTACTIC = "Stereotactic"
+    SPECIMEN = "Specimen"
+    PARTIAL = "Partial view"
+    ROLLED = "Rolled"
+    CLEAVAGE = "Cleavage"
+    AXILLARY_TAIL = "Axillary tail"
+    TANGENTIAL = "Tangential"
+    CROP = "Lesion crop or mask"
+    LOSSY = "Lossy"
+    NOT_BREAST = "Not a mammogram"
+
+
+@dataclass(frozen=True)
+class Patient:
+    id: str = ""
+    issuer: str = ""
+    name: str = ""
+    birth_date: datetime.date | None = None
+
+    @property
+    def title(self) -> str:
+        return self.name or self.id or "Unnamed patient"
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """The size of a pixel in the breast, and where that figure came from."""
+
+    vertical_mm: float
+    horizontal_mm: float
+    source: str
+
+    @property
+    def mm(self) -> tuple[float, float]:
+        return self.vertical_mm, self.horizontal_mm
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    rows: int
+    columns: int
+    frames: int = 1
+    is_dicom: bool = False
+    patient: Patient = Patient()
+    study_uid: str = ""
+    """For files that have no UID, any text that the images of one exam share."""
+    study_date: datetime.date | None = None
+    study_description: str = ""
+    instance_uid: str = ""
+    source_uids: tuple[str, ...] = ()
+    acquired: str = ""
+    """Sorts the images of a study by time."""
+    side: Side | None = None
+    view: str | None = None
+    labels: frozenset[Label] = frozenset()
+    patient_orientation: tuple[str, str] | None = None
+    spacing: Spacing | None = None
+    technique: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        """As a reader says it: RCC, LMLO."""
+        if self.side and self.view:
+            return self.side + self.view
+        if self.side:
+            return f"{self.side}, view unknown"
+        return f"{self.view}, side unknown" if self.view else "Unknown view"

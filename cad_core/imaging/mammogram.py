@@ -1,0 +1,56 @@
+"""An image with its pixels."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cad_core.imaging import pictures
+from cad_core.imaging.files import plain_errors
+from cad_core.imaging.greyscale import GreyScale, apply_table
+from cad_core.imaging.header import Header
+
+_COLOUR_SPREAD = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Mammogram:
+    header: Header
+    codes: np.ndarray
+    """One frame as stored, in unsigned codes that index the grey scale's tables."""
+    grey_scale: GreyScale
+    frame: int = 0
+    coloured_share: float = 0.0
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        """The 8-bit picture in the file's default grey scale: all that masks and models see."""
+        return apply_table(self.codes, self.grey_scale.table())
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the image by its pixels, so what is said of it survives a move or a new header."""
+        digest = hashlib.sha256("{}x{}".format(*self.codes.shape).encode())
+        digest.update(np.ascontiguousarray(self.codes, self.codes.dtype.newbyteorder("<")).data)
+        return digest.hexdigest()[:32]
+
+
+def load(header: Header, frame: int | None = None) -> Mammogram:
+    """Decodes one frame: of a stack, the middle one unless another is asked for."""
+    frame = header.frames // 2 if frame is None else frame
+    with plain_errors(header.path):
+        if header.is_dicom:
+            from cad_core.imaging.dicom.pixels import read_pixels
+
+            codes, grey_scale, colours = read_pixels(header.path, frame)
+        else:
+            codes, grey_scale, colours = pictures.read_pixels(header.path)
+        if codes.shape != (header.rows, header.columns):
+            raise ValueError("the file has changed since it was listed")
+    coloured = (
+        0.0 if colours is None else (np.ptp(colours[::8, ::8], axis=2) > _COLOUR_SPREAD).mean()
+    )
+    return Mammogram(header, codes, grey_scale, frame, float(coloured))

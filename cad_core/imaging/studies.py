@@ -1,0 +1,66 @@
+"""Images gathered into studies, and studies into patients."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from cad_core.imaging.header import Header, Patient
+
+_PLACEHOLDER = re.compile(
+    r"0*|X+|9{4,}|1{4,}|1|123(4(5(6(7(8(90?)?)?)?)?)?)?|ANON(YM(OUS|I[SZ]ED)?)?(ID|PATIENT)?"
+    r"|UNK(NOWN)?|NONE|NULL|NA|NO(PATIENT)?ID|(PATIENT)?ID|PATIENT|TEST|DEMO|REMOVED|REDACTED"
+    r"|DEIDENTIFIED|EMPTY|DEFAULT"
+)
+
+
+@dataclass(frozen=True)
+class Study:
+    key: tuple[Hashable, Hashable]
+    """The patient's key, then the study's own."""
+    images: tuple[Header, ...]
+    is_prior: bool = False
+    """Whether a later study of the same patient is known."""
+
+    @property
+    def patient(self) -> Patient:
+        return self.images[0].patient
+
+    @property
+    def date(self) -> datetime.date | None:
+        return max((image.study_date for image in self.images if image.study_date), default=None)
+
+
+def group_studies(headers: Iterable[Header]) -> list[Study]:
+    """Patients in the order first met, each with the newest study first."""
+    headers = list(headers)
+    births: dict[Hashable, set[datetime.date]] = defaultdict(set)
+    for patient in {header.patient for header in headers}:
+        if patient.birth_date:
+            births[patient.id, patient.issuer].add(patient.birth_date)
+    patients: dict[Hashable, dict[Hashable, list[Header]]] = defaultdict(lambda: defaultdict(list))
+    for header in headers:
+        patient = header.patient
+        if is_placeholder(patient.id):
+            patient_key: Hashable = (patient, header.study_uid or header.path)
+        else:
+            # A missing birth date is no difference, unless there are two that it could be.
+            disputed = len(births[patient.id, patient.issuer]) > 1
+            patient_key = (patient.id, patient.issuer, patient.birth_date if disputed else None)
+        patients[patient_key][header.study_uid or header.study_date].append(header)
+    studies = []
+    for patient_key, exams in patients.items():
+        own = [Study((patient_key, key), tuple(images)) for key, images in exams.items()]
+        own.sort(key=lambda study: study.date or datetime.date.min, reverse=True)
+        studies += [
+            Study(study.key, study.images, study.date is not None and study.date != own[0].date)
+            for study in own
+        ]
+    return studies
+
+
+def is_placeholder(patient_id: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", patient_id.upper())))
