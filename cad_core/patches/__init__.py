@@ -1,0 +1,1 @@
+"""Breast masks and patch grids."""

@@ -1,0 +1,192 @@
+"""The breast mask: triangle threshold, smoothing, largest component (Al-Tam et al., section 3.2).
+
+Beyond the paper, it looks past margins and padding to the film's own background, and takes off
+frames and labels that touch the breast. It works on a small copy of the picture.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from cad_core.imaging.resample import shrink_to
+from cad_core.patches.threshold import Triangle, otsu, triangle
+
+WORKING_PX = 480
+NECK_SHARE = 0.03
+"""Of the long side: half the width of the thinnest thing that counts as breast."""
+FRAME_SHARE = 0.035
+FRAME_CONTRAST = 40
+HALO_SHARE = 0.055
+"""Scatter lights the film just outside the skin, up to about this share of the breast's level."""
+FLAT_SLOPE = 0.35
+SMALLEST_SHARE = 0.015
+
+
+@dataclass(frozen=True, eq=False)
+class BreastMask:
+    """A mask and the stages that made it. The arrays cover the whole image at the working size."""
+
+    stored_shape: tuple[int, int]
+    grey: np.ndarray
+    triangle: Triangle
+    threshold: int
+    thresholded: np.ndarray
+    smoothed: np.ndarray
+    region: np.ndarray
+    has_background: bool
+    """False for a spot view or a crop that is all tissue."""
+
+    @property
+    def problem(self) -> str | None:
+        if self.region.mean() < SMALLEST_SHARE:
+            return "no breast was found"
+        if (self.grey[self.region] <= self.triangle.peak).mean() > 0.2 and self.has_background:
+            return "it floods the background"
+        return None
+
+    @property
+    def center_px(self) -> tuple[float, float]:
+        """The middle of the breast in stored pixels."""
+        middle = np.argwhere(self.region).mean(0) / self.region.shape if self.region.any() else 0.5
+        y, x = np.multiply(middle, self.stored_shape)
+        return x, y
+
+    def with_threshold(self, threshold: int | None) -> BreastMask:
+        """The mask at the reader's threshold or, given None, at the automatic one."""
+        return _mask(self.grey, self.stored_shape, threshold)
+
+    def at_size(self, rows: int, columns: int) -> np.ndarray:
+        """The mask as 0 and 255, with a smooth edge at any size."""
+        soft = cv2.resize(self._soft, (columns, rows), interpolation=cv2.INTER_LINEAR)
+        return cv2.threshold(soft, 127, 255, cv2.THRESH_BINARY, dst=soft)[1]
+
+    def outlines_px(self) -> list[np.ndarray]:
+        """The mask's edge as closed lines of (x, y) in stored pixels."""
+        rows, columns = (2 * side for side in self.region.shape)
+        # The margin lets the line run along the image's edge rather than half a pixel inside it.
+        fine = np.pad(self.at_size(rows, columns), 1, mode="edge")
+        lines = cv2.findContours(fine, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        stored = np.array(self.stored_shape[::-1])
+        return [
+            ((cv2.approxPolyDP(line, 0.8, True)[:, 0] - 0.5) / (columns, rows)).clip(0, 1) * stored
+            for line in lines
+        ]
+
+    @cached_property
+    def _soft(self) -> np.ndarray:
+        return cv2.GaussianBlur(self.region.astype(np.uint8) * 255, (0, 0), 1.0)
+
+
+def find_breast(grey: np.ndarray) -> BreastMask:
+    """The breast in an 8-bit picture."""
+    small = cv2.medianBlur(shrink_to(grey, WORKING_PX), 3)
+    return _mask(small, (grey.shape[0], grey.shape[1]), None)
+
+
+def _mask(small: np.ndarray, stored_shape: tuple[int, int], threshold: int | None) -> BreastMask:
+    film = _film(small)
+    found = _background_triangle(small, film)
+    contrast = _contrast(small, found)
+    if threshold is None:
+        threshold = found.threshold + round(HALO_SHARE * contrast) if contrast else 0
+    thresholded = small > threshold
+    smoothed, region = _breast_region(thresholded & ~_frames(small, film))
+    return BreastMask(
+        stored_shape, small, found, threshold, thresholded, smoothed, region, contrast > 0
+    )
+
+
+def _film(small: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns inside any blank margins."""
+    content = small > int(small.min()) + 1
+    if not content.any():
+        return slice(0, small.shape[0]), slice(0, small.shape[1])
+    x, y, width, height = cv2.boundingRect(content.astype(np.uint8))
+    return slice(y, y + height), slice(x, x + width)
+
+
+def _background_triangle(small: np.ndarray, film: tuple[slice, slice]) -> Triangle:
+    """The triangle on the background that borders the breast.
+
+    The tallest peak may be a black margin. Then what it leaves still holds a flat dark plateau,
+    the film's own background, and the triangle is drawn again from there.
+    """
+    found = triangle(small, otsu(small[film]))
+    blurred = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 2.0)
+    flat = np.hypot(*np.gradient(blurred)) < FLAT_SLOPE if min(small.shape) > 1 else False
+    while (region := _breast_region(small > found.threshold)[1] & (small > found.threshold)).any():
+        levels = small[region]
+        inner = triangle(levels, otsu(levels))
+        below = region & (small <= inner.threshold)
+        plateau = np.count_nonzero(below & flat)
+        if plateau < max(0.04 * levels.size, 0.5 * below.sum()) or not _contrast(levels, inner):
+            break
+        found = inner
+    return found
+
+
+def _contrast(levels: np.ndarray, found: Triangle) -> float:
+    """How far the tissue stands above the threshold; 0 if the peak is itself tissue."""
+    above = levels[levels > found.threshold]
+    contrast = float(np.median(above)) - found.threshold if above.size else 0
+    is_dark, is_narrow = (
+        contrast > 0.6 * found.peak,
+        contrast > 1.5 * (found.threshold - found.peak),
+    )
+    return contrast if is_dark and is_narrow else 0
+
+
+def _frames(small: np.ndarray, film: tuple[slice, slice]) -> np.ndarray:
+    """Thin bright bands along the film's edges."""
+    frames = np.zeros(small.shape, bool)
+    depth = max(1, round(FRAME_SHARE * max(small.shape)))
+    for turns in range(4):
+        picture, marked = np.rot90(small[film], turns), np.rot90(frames[film], turns)
+        if len(picture) < 4 * depth:
+            continue
+        band = picture[: depth + 1].astype(np.int16)
+        # The drop from each row to the darkest of the next few, going inwards.
+        drop = (
+            band[:depth] - cv2.erode(picture[: depth + 5], np.ones((5, 1)), anchor=(0, 0))[:depth]
+        )
+        steep = (drop > FRAME_CONTRAST).astype(np.uint8)
+        edge = cv2.morphologyEx(steep, cv2.MORPH_OPEN, np.ones((1, 2 * depth + 1)))
+        marked[:depth] |= np.maximum.accumulate(edge[::-1], axis=0)[::-1].astype(bool)
+    return frames
+
+
+def _breast_region(bright: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bright areas without their thin parts, and the largest of them with its holes filled."""
+    radius = max(1, round(NECK_SHARE * max(bright.shape)))
+    solid = cv2.morphologyEx(bright.astype(np.uint8), cv2.MORPH_CLOSE, _disc(1))
+    solid = _without_pinholes(solid, radius)
+    padded = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+    cores = cv2.distanceTransform(padded, cv2.DIST_L2, 5)[1:-1, 1:-1] > radius
+    smoothed = _within(cores, 1.45 * radius) & solid.view(bool)
+    return smoothed, _largest(_within(_largest(cores), 1.45 * radius) & solid.view(bool))
+
+
+def _without_pinholes(solid: np.ndarray, radius: int) -> np.ndarray:
+    """Digital processing can turn fat black between the strands of tissue."""
+    _, gaps, stats, _ = cv2.connectedComponentsWithStats(1 - solid, connectivity=4)
+    return solid | (stats[:, cv2.CC_STAT_AREA] < (2 * radius) ** 2)[gaps]
+
+
+def _within(seed: np.ndarray, distance_px: float) -> np.ndarray:
+    return cv2.distanceTransform((~seed).view(np.uint8), cv2.DIST_L2, 5) <= distance_px
+
+
+def _largest(areas: np.ndarray) -> np.ndarray:
+    outlines = cv2.findContours(areas.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    largest = np.zeros(areas.shape, np.uint8)
+    if outlines:
+        cv2.drawContours(largest, [max(outlines, key=cv2.contourArea)], -1, 1, cv2.FILLED)
+    return largest.view(bool)
+
+
+def _disc(radius: int) -> np.ndarray:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
