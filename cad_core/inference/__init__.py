@@ -1,0 +1,1 @@
+"""Model packs, devices, tiling, heatmaps and findings."""

@@ -1,0 +1,64 @@
+"""What a model pack says about itself, as stored in its manifest.json."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT_VERSION = 1
+
+Kind = Literal["mass", "calcification"]
+Pixels = Annotated[int, Meta(ge=1, le=4096)]
+
+
+class ScoreClass(Struct, frozen=True):
+    name: str
+    kind: Kind | None = None
+    """None for normal tissue."""
+    malignant: bool = False
+
+
+class Tiling(Struct, frozen=True):
+    """How an image is fed to the graph, which scores each `cell_px` square of a window."""
+
+    mm_per_px: Annotated[float, Meta(ge=0.04, le=2)]
+    window_px: Pixels
+    stride_px: Pixels
+    cell_px: Pixels
+    shrink_step_px: Pixels | None = None
+    """If set, the graph also takes any smaller window with sides divisible by this."""
+    turns: Annotated[int, Meta(ge=1, le=8)] = 1
+    """How many mirrored and transposed copies of the image are scored and averaged."""
+
+    def __post_init__(self) -> None:
+        step = self.shrink_step_px or self.window_px
+        if self.stride_px > self.window_px or self.window_px % step or step % self.cell_px:
+            raise ValueError("window, stride and cell sizes do not fit together")
+
+
+class Calibration(Struct, frozen=True):
+    """Platt scaling: the slope and intercept that turn a raw logit into a calibrated one."""
+
+    lesion: tuple[float, float] = (1.0, 0.0)
+    malignancy: tuple[float, float] = (1.0, 0.0)
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT_VERSION
+    name: str
+    version: str
+    description: str
+    classes: Annotated[tuple[ScoreClass, ...], Meta(min_length=2)]
+    tiling: Tiling
+    normalisation: Literal["breast z-score"] = "breast z-score"
+    calibration: Calibration = Calibration()
+    operating_point: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    scope: str = "Full-field 2D mammograms for presentation, film or digital."
+    sha256: str
+    training: dict[str, Any] = {}
+    results: dict[str, Any] = {}
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        return tuple(dict.fromkeys(each.kind for each in self.classes if each.kind))

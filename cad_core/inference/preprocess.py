@@ -1,0 +1,72 @@
+"""From a picture to what a model sees. Training and inference both come through here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cad_core.imaging.geometry import Box
+from cad_core.imaging.header import Header, Spacing
+from cad_core.imaging.resample import resize
+from cad_core.patches.mask import BreastMask
+
+ASSUMED_LONG_SIDE_MM = 240.0
+ASSUMED_SPOT_MM = 60.0
+ASSUMED = "assumed"
+
+
+@dataclass(frozen=True, eq=False)
+class Standardised:
+    """The breast's bounding box at a model's scale, with zero mean and unit variance inside it."""
+
+    pixels: np.ndarray
+    breast: np.ndarray
+    background: float
+    """The value of everything outside the breast."""
+    box_px: Box
+    """The part of the stored image that `pixels` covers."""
+
+    @property
+    def stored_px(self) -> tuple[float, float]:
+        """Stored pixels to one of these, along x and y."""
+        rows, columns = self.pixels.shape
+        return self.box_px.width / columns, self.box_px.height / rows
+
+    def from_stored(self, box_px: Box) -> Box:
+        step_x, step_y = self.stored_px
+        x, y = (box_px.x - self.box_px.x) / step_x, (box_px.y - self.box_px.y) / step_y
+        return Box(x, y, box_px.width / step_x, box_px.height / step_y)
+
+
+def model_spacing(header: Header, mask: BreastMask, given_mm: float | None = None) -> Spacing:
+    """The file's own scale, else the user's, else that of a usual cassette or spot view."""
+    if header.spacing:
+        return header.spacing
+    if given_mm:
+        return Spacing(given_mm, given_mm, "given")
+    long_side_mm = ASSUMED_LONG_SIDE_MM if mask.has_background else ASSUMED_SPOT_MM
+    assumed_mm = long_side_mm / max(header.rows, header.columns)
+    return Spacing(assumed_mm, assumed_mm, ASSUMED)
+
+
+def standardise(
+    grey: np.ndarray, mask: BreastMask, spacing: Spacing, mm_per_px: float
+) -> Standardised:
+    rows = max(1, round(grey.shape[0] * spacing.vertical_mm / mm_per_px))
+    columns = max(1, round(grey.shape[1] * spacing.horizontal_mm / mm_per_px))
+    breast = mask.at_size(rows, columns)
+    if not breast.any():
+        breast[:] = 255
+    crop = Box(*cv2.boundingRect(breast))
+    inside = breast[crop.slices] > 0
+    pixels = resize(grey, rows, columns)[crop.slices].astype(np.float32)
+    tissue = pixels[inside]
+    mean, spread = tissue.mean(), max(tissue.std(), np.float32(1))
+    pixels = (pixels - mean) / spread
+    background = float((np.percentile(tissue, 1) - mean) / spread)
+    pixels[~inside] = background
+    step_x, step_y = grey.shape[1] / columns, grey.shape[0] / rows
+    box_px = Box(crop.x * step_x, crop.y * step_y, crop.width * step_x, crop.height * step_y)
+    return Standardised(pixels, inside, background, box_px)

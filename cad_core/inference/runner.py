@@ -1,0 +1,145 @@
+"""Runs a pack's graph on the GPU when one works, else on the CPU."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any, Literal
+
+import numpy as np
+import onnx.parser
+
+from cad_core.errors import MammoscopeError
+from cad_core.inference.float_graph import without_activation_rounding
+from cad_core.inference.pack import Pack
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime as ort
+
+DeviceChoice = Literal["auto", "cpu", "gpu"]
+CPU = "CPU"
+_CUDA = "CUDAExecutionProvider"
+_FATAL_ONLY = 4
+_PROBE = """<ir_version: 8, opset_import: ["": 18]>
+probe (uint8[1, 4] a) => (int32[1, 1] sum) <int8[4, 1] b = {127, 127, 127, 127}> {
+    sum = MatMulInteger(a, b)
+}"""
+
+ort.set_default_logger_severity(_FATAL_ONLY)
+
+
+class Runner:
+    """A `Scorer`. `device` is what runs it now; `notice` says why, if a GPU was passed over."""
+
+    def __init__(self, pack: Pack, choice: DeviceChoice = "auto") -> None:
+        self.pack = pack
+        self.device, self.notice = CPU, ""
+        graph = pack.graph()
+        gpus = [] if choice == "cpu" else _gpus()
+        if choice == "gpu" and not gpus:
+            self.notice = "No GPU was found, so the CPU is used."
+        for name, gpu in gpus:
+            try:
+                self._session = _gpu_session(graph, gpu)
+                side = pack.manifest.tiling.shrink_step_px or pack.manifest.tiling.window_px
+                self._run(np.zeros((1, side, side, 1), np.float32))
+            except Exception as error:  # drivers fail in every way
+                self._note_failure(name, error)
+            else:
+                self.device, self.notice = name, ""
+                return
+        self._use_cpu(graph)
+
+    def __call__(self, windows: np.ndarray) -> np.ndarray:
+        try:
+            return self._run(windows)
+        except Exception as error:
+            if self.device == CPU:
+                raise MammoscopeError(f"the model failed: {_brief(error)}") from error
+            self._note_failure(self.device, error)
+        self._use_cpu(self.pack.graph())
+        return self(windows)
+
+    def _run(self, windows: np.ndarray) -> np.ndarray:
+        scores = self._session.run(None, {self._session.get_inputs()[0].name: windows})[0]
+        manifest, (count, height, width, _) = self.pack.manifest, windows.shape
+        cell_px = manifest.tiling.cell_px
+        scores = scores.reshape(count, height // cell_px, width // cell_px, len(manifest.classes))
+        if not np.allclose(scores.sum(-1), 1, atol=0.02):
+            raise ValueError("its scores are not probabilities")
+        return np.asarray(scores)
+
+    def _use_cpu(self, graph: bytes) -> None:
+        options = _options()
+        if _int8_sums_overflow():
+            options.add_session_config_entry("session.x64quantprecision", "1")
+        try:
+            self._session = ort.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except Exception as error:
+            raise MammoscopeError(f"{self.pack.folder}: cannot load it: {_brief(error)}") from error
+        self.device = CPU
+
+    def _note_failure(self, name: str, error: Exception) -> None:
+        self.notice = f"{name} failed ({_brief(error)}), so the CPU is used."
+
+
+def _options() -> Any:
+    options = ort.SessionOptions()
+    options.log_severity_level = _FATAL_ONLY
+    options.enable_mem_pattern = False  # every breast is another shape
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return options
+
+
+@functools.cache
+def _int8_sums_overflow() -> bool:
+    """They do on processors without VNNI. The runtime's cure halves the speed of the others."""
+    probe = onnx.parser.parse_model(_PROBE).SerializeToString()
+    session = ort.InferenceSession(probe, _options(), ["CPUExecutionProvider"])
+    return bool(session.run(None, {"a": np.full((1, 4), 255, np.uint8)})[0].item() != 4 * 255 * 127)
+
+
+@functools.cache
+def _gpus() -> list[tuple[str, Any]]:
+    """Names and handles, best first."""
+    gpus: list[tuple[str, Any]] = []
+    if _CUDA in ort.get_available_providers():
+        gpus.append(("GPU (CUDA)", _CUDA))
+    try:
+        import onnxruntime_ep_webgpu as webgpu
+
+        ort.register_execution_provider_library("webgpu", webgpu.get_library_path())
+    except Exception:  # there is no build for this platform, or its library does not load
+        return gpus
+    for each in ort.get_ep_devices():
+        if each.ep_name == webgpu.get_ep_name():
+            hardware = each.device
+            if hardware.type == ort.OrtHardwareDeviceType.GPU:
+                maker = hardware.metadata.get("Description") or hardware.vendor
+            else:
+                maker = "software adapter"
+            gpus.append((f"GPU ({', '.join(filter(None, ('WebGPU', maker)))})", each))
+    return gpus
+
+
+def _gpu_session(graph: bytes, gpu: Any) -> Any:
+    options = _options()
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
+    if gpu != _CUDA:
+        options.add_provider_for_devices([gpu], {})
+    session = ort.InferenceSession(
+        without_activation_rounding(graph),
+        options,
+        [_CUDA] if gpu == _CUDA else None,
+        enable_fallback=False,
+    )
+    if session.get_providers()[0] == "CPUExecutionProvider":
+        raise RuntimeError("its provider did not start")
+    return session
+
+
+def _brief(error: Exception) -> str:
+    """The runtime's messages end with the cause, after paths and C++ signatures."""
+    line = str(error).strip().partition("\n")[0].rstrip(".")
+    return line.rpartition(". ")[2][-160:] or type(error).__name__

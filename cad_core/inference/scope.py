@@ -1,0 +1,67 @@
+"""Which images a model may be asked about."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from cad_core.imaging.header import Header, Label, Spacing
+from cad_core.imaging.mammogram import Mammogram
+from cad_core.patches.mask import BreastMask
+
+_OUTSIDE = {
+    Label.NOT_BREAST: "its header says that it is not a mammogram",
+    Label.FOR_PROCESSING: "it is a FOR PROCESSING image",
+    Label.TOMOSYNTHESIS: "it is tomosynthesis",
+    Label.PROJECTION: "it is a tomosynthesis projection",
+    Label.SYNTHETIC: "it is a synthetic 2D view",
+    Label.CONTRAST: "it is a contrast view",
+    Label.SUBTRACTION: "it is a contrast subtraction view",
+    Label.MAGNIFICATION: "it is a magnification view",
+    Label.SPECIMEN: "it shows a specimen",
+    Label.IMPLANT: "it shows an implant",
+}
+SMALLEST_PX = 128
+SIDE_MM = (15, 700)
+
+
+def excluded_by_header(header: Header) -> str | None:
+    """Why the image is out of scope, where that can be told without its pixels."""
+    return next((reason for label, reason in _OUTSIDE.items() if label in header.labels), None)
+
+
+def excluded_by_content(mammogram: Mammogram, mask: BreastMask, spacing: Spacing) -> str | None:
+    rows, columns = mammogram.codes.shape
+    height_mm, width_mm = rows * spacing.vertical_mm, columns * spacing.horizontal_mm
+    if min(rows, columns) < SMALLEST_PX:
+        return f"it is too small for a mammogram ({columns} x {rows} pixels)"
+    if min(height_mm, width_mm) < SIDE_MM[0] or max(height_mm, width_mm) > SIDE_MM[1]:
+        return f"at its scale it is {width_mm:.0f} x {height_mm:.0f} mm, which is no mammogram"
+    if mammogram.coloured_share > 0.1:
+        return "it is a colour picture, not a mammogram"
+    if mask.problem:
+        return f"its mask failed: {mask.problem}"
+    is_noise = (
+        mask.grey.std() < 0.4 * mammogram.grey[::16, ::16].std()
+    )  # shrinking averages it away
+    if is_noise or not looks_like_tissue(mask):
+        return "it does not look like a mammogram"
+    return None
+
+
+def looks_like_tissue(mask: BreastMask) -> bool:
+    """Tissue is neither flat nor noise, and its sharp details are bright ones.
+
+    Photographs, pages and charts have flat areas or dark lines. The bounds are about half as far
+    out again as the most extreme film or digital mammogram at hand.
+    """
+    inside = cv2.erode(mask.region.view(np.uint8), np.ones((21, 21)), borderValue=0).view(bool)
+    inside = inside if inside.any() else mask.region
+    steps = cv2.morphologyEx(mask.grey, cv2.MORPH_GRADIENT, np.ones((3, 3)))[inside]
+    dark_lines = cv2.morphologyEx(mask.grey, cv2.MORPH_BLACKHAT, np.ones((9, 9)))[inside]
+    roughness = max(2.0, float(np.median(steps)))
+    return bool(
+        (steps == 0).mean() < 0.4
+        and roughness < 36
+        and np.percentile(dark_lines, 99) < 6.5 * roughness
+    )

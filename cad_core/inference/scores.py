@@ -1,0 +1,88 @@
+"""A model's calibrated opinion of every part of an image."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cad_core.imaging.geometry import Box
+from cad_core.inference.manifest import Calibration, Kind, ScoreClass
+
+FINENESS = 4
+_EPSILON = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreMap:
+    kind: Kind
+    lesion: np.ndarray
+    """The chance of a lesion of this kind."""
+    malignancy: np.ndarray
+    """The chance that a lesion here is malignant, given that there is one."""
+    extent_px: Box
+    """The stored box that the maps cover. It may reach past the image's edges."""
+
+    @property
+    def cancer(self) -> np.ndarray:
+        return self.lesion * self.malignancy
+
+    @property
+    def stored_px(self) -> tuple[float, float]:
+        """Stored pixels to one map cell, along x and y."""
+        rows, columns = self.lesion.shape
+        return self.extent_px.width / columns, self.extent_px.height / rows
+
+    def to_stored(self, cells: Box) -> Box:
+        step_x, step_y = self.stored_px
+        x, y = self.extent_px.x + cells.x * step_x, self.extent_px.y + cells.y * step_y
+        return Box(x, y, cells.width * step_x, cells.height * step_y)
+
+    def cells(self, box_px: Box) -> tuple[slice, slice]:
+        """The rows and columns of the maps under a stored box."""
+        step_x, step_y = self.stored_px
+        x, y = (box_px.x - self.extent_px.x) / step_x, (box_px.y - self.extent_px.y) / step_y
+        return Box(x, y, max(1, box_px.width / step_x), max(1, box_px.height / step_y)).slices
+
+    def malignancy_in(self, box_px: Box) -> float:
+        """The malignancy map inside a box, weighted by the lesion map."""
+        cells = self.cells(box_px)
+        return float(self.cancer[cells].sum() / max(self.lesion[cells].sum(), 1e-12))
+
+
+def score_maps(
+    probabilities: np.ndarray,
+    extent_px: Box,
+    classes: tuple[ScoreClass, ...],
+    calibration: Calibration,
+) -> tuple[ScoreMap, ...]:
+    """One map for each kind of lesion among the classes, finer than the model's cells."""
+    maps = []
+    for kind in dict.fromkeys(each.kind for each in classes if each.kind):
+        lesion = probabilities[..., [each.kind == kind for each in classes]].sum(-1)
+        malignant = probabilities[..., [each.kind == kind and each.malignant for each in classes]]
+        share = (malignant.sum(-1) + _EPSILON / 2) / (lesion + _EPSILON)
+        maps.append(
+            ScoreMap(
+                kind,
+                platt(_finer(lesion), *calibration.lesion),
+                platt(_finer(share), *calibration.malignancy),
+                extent_px,
+            )
+        )
+    return tuple(maps)
+
+
+def logit(chance: np.ndarray) -> np.ndarray:
+    chance = np.clip(chance, _EPSILON, 1 - _EPSILON)
+    return np.log(chance / (1 - chance))
+
+
+def platt(chance: np.ndarray, slope: float, intercept: float) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh((slope * logit(chance) + intercept) / 2)
+
+
+def _finer(cells: np.ndarray) -> np.ndarray:
+    fine = cv2.resize(cells, None, fx=FINENESS, fy=FINENESS, interpolation=cv2.INTER_LINEAR)
+    return cv2.GaussianBlur(fine, (0, 0), FINENESS / 2)

@@ -1,0 +1,97 @@
+"""The one tiler: runs any window-to-grid model over a whole breast."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from cad_core.errors import Progress, no_progress
+from cad_core.imaging.geometry import Box, Orientation
+from cad_core.inference.manifest import Tiling
+from cad_core.inference.preprocess import Standardised
+
+Scorer = Callable[[np.ndarray], np.ndarray]
+"""Windows (N, height, width, 1) to class probabilities (N, rows, columns, classes)."""
+
+TURNS = (
+    Orientation(),
+    Orientation(transpose=True, flip_x=True, flip_y=True),
+    Orientation(flip_x=True),
+    Orientation(transpose=True, flip_x=True),
+    Orientation(flip_x=True, flip_y=True),
+    Orientation(transpose=True),
+    Orientation(flip_y=True),
+    Orientation(transpose=True, flip_y=True),
+)
+MARGIN_PX = 8
+BATCH_PIXELS = 2**19
+
+
+def score_breast(
+    image: Standardised, scorer: Scorer, tiling: Tiling, progress: Progress = no_progress
+) -> tuple[np.ndarray, Box]:
+    """Class probabilities on an even grid, zero off the breast, and the stored box it covers."""
+    cell_px = math.gcd(tiling.cell_px, tiling.stride_px)
+    (height, rows, tops), (width, columns, lefts) = (_axis(n, tiling) for n in image.pixels.shape)
+    # The breast always faces the same way, so a mirrored file gives the very same scores.
+    facing = _facing(image.breast)
+    padding = [
+        ((total - n) // 2, total - n - (total - n) // 2)
+        for total, n in zip((rows, columns), image.pixels.shape, strict=True)
+    ]
+    canvas = np.pad(facing.apply(image.pixels), padding, constant_values=image.background)
+    breast = np.pad(facing.apply(image.breast), padding)
+    boxes = [Box(x, y, width, height) for y in tops for x in lefts]
+    boxes = [box for box in boxes if breast[box.slices].any()]
+    batch = max(1, BATCH_PIXELS // (width * height))
+    work = list(itertools.product(range(0, len(boxes), batch), TURNS[: tiling.turns]))
+    taper = np.outer(*(np.hanning(n // cell_px + 2)[1:-1] for n in (height, width)))
+    weights = np.zeros((rows // cell_px, columns // cell_px))
+    sums = None
+    for done, (first, turn) in enumerate(work):
+        progress(done, len(work))
+        some = boxes[first : first + batch]
+        grids = scorer(np.stack([turn.apply(canvas[box.slices]) for box in some])[..., None])
+        if sums is None:
+            sums = np.zeros((*weights.shape, grids.shape[-1]))
+        for box, grid in zip(some, grids, strict=True):
+            cells = Box(*(n // cell_px for n in box)).slices
+            repeats = tiling.cell_px // cell_px
+            sums[cells] += turn.undo(grid).repeat(repeats, 0).repeat(repeats, 1) * taper[..., None]
+            weights[cells] += taper
+    assert sums is not None
+    on_breast = (
+        cv2.resize(breast.astype(np.float32), weights.shape[::-1], interpolation=cv2.INTER_AREA) > 0
+    )
+    scores = sums * (on_breast / np.maximum(weights, 1e-12))[..., None]
+    step_x, step_y = image.stored_px
+    extent = Box(
+        image.box_px.x - padding[1][facing.flip_x] * step_x,
+        image.box_px.y - padding[0][facing.flip_y] * step_y,
+        columns * step_x,
+        rows * step_y,
+    )
+    return facing.undo(scores).astype(np.float32), extent
+
+
+def _axis(length: int, tiling: Tiling) -> tuple[int, int, range]:
+    """Along one side: the window's length, the canvas's, and where the windows start."""
+    needed, window = length + 2 * MARGIN_PX, tiling.window_px
+    if step := tiling.shrink_step_px:
+        window = min(window, math.ceil(needed / step) * step)
+    last = max(0, math.ceil((needed - window) / tiling.stride_px)) * tiling.stride_px
+    return window, last + window, range(0, last + 1, tiling.stride_px)
+
+
+def _facing(breast: np.ndarray) -> Orientation:
+    """The flips that put the bulk of the breast at the top left of its box."""
+    moments = cv2.moments(breast.astype(np.uint8), binaryImage=True)
+    rows, columns = breast.shape
+    return Orientation(
+        flip_x=2 * moments["m10"] > (columns - 1) * moments["m00"],
+        flip_y=2 * moments["m01"] > (rows - 1) * moments["m00"],
+    )

@@ -1,0 +1,84 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from cad_core.errors import MammoscopeError
+from cad_core.imaging.samples import sample_exams
+from cad_core.inference import runner as runner_module
+from cad_core.inference.pack import find_pack
+from cad_core.inference.runner import Runner
+
+WINDOW = np.zeros((1, 64, 64, 1), np.float32)
+
+
+def test_the_bundled_hybrid_is_small_and_trained():
+    pack = find_pack("hybrid")
+    assert sum(path.stat().st_size for path in pack.folder.iterdir()) < 50e6
+    assert pack.manifest.results["validation"]["found_at_1"] > 0.74
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 99}, "newer Mammoscope"),
+        ({"sha256": "0"}, "damaged"),
+        ({"operating_point": 7}, "operating_point"),
+        ({"tiling": {"mm_per_px": 1, "window_px": 8, "stride_px": 9, "cell_px": 8}}, "do not fit"),
+    ],
+)
+def test_a_bad_pack_is_refused(tmp_path, change, message):
+    manifest = shutil.copytree(find_pack().folder, tmp_path / "pack") / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(MammoscopeError, match=message):
+        Runner(find_pack(str(manifest.parent)), "cpu")
+
+
+@pytest.mark.parametrize("good_runs", [0, 1])
+def test_a_failing_gpu_hands_over_to_the_cpu_and_says_so(monkeypatch, runner, good_runs):
+    class Failing:
+        left = good_runs
+        get_inputs = runner._session.get_inputs
+
+        def run(self, *arguments):
+            self.left -= 1
+            if self.left < 0:
+                raise RuntimeError("device lost")
+            return runner._session.run(*arguments)
+
+    monkeypatch.setattr(runner_module, "_gpus", lambda: [("GPU (mock)", None)])
+    monkeypatch.setattr(runner_module, "_gpu_session", lambda *_: Failing())
+    failing = Runner(find_pack())
+    assert failing.device == ("GPU (mock)" if good_runs else "CPU")
+    assert np.array_equal(failing(WINDOW), runner(WINDOW))
+    assert (failing.device, failing.notice) == (
+        "CPU",
+        "GPU (mock) failed (device lost), so the CPU is used.",
+    )
+
+
+def test_webgpu_agrees_with_the_cpu(tmp_path):
+    if not (driver := os.environ.get("MAMMOSCOPE_TEST_VULKAN_DRIVER")):
+        pytest.skip("no software Vulkan driver: see docs/development.md")
+    environment = os.environ | {
+        "VK_DRIVER_FILES": driver,
+        "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1",
+    }
+    results = {}
+    for device in ("cpu", "gpu"):
+        # Half the true scale keeps the software adapter's work short.
+        arguments = [sample_exams()[1] / "1-130.dcm", "--spacing", "0.025", "--device", device]
+        command = [sys.executable, "main.py", "analyze", *arguments, "--out", tmp_path / device]
+        subprocess.run(command, env=environment, check=True)
+        results[device] = json.loads((tmp_path / device / "results.json").read_text())
+    assert results["cpu"]["device"] == "CPU"
+    assert "WebGPU" in results["gpu"]["device"]
+    cpu, gpu = (result["images"][0]["findings"][0] for result in results.values())
+    assert (gpu["x"], gpu["y"]) == pytest.approx((cpu["x"], cpu["y"]), abs=45)
+    assert (gpu["score"], gpu["malignancy"]) == pytest.approx(
+        (cpu["score"], cpu["malignancy"]), abs=0.04
+    )
