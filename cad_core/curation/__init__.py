@@ -1,0 +1,1 @@
+"""Labelled cases, and what readers decide about images and patches."""
