@@ -1,0 +1,1 @@
+"""Architectures, training and evaluation. The only package that imports Keras."""

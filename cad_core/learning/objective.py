@@ -1,0 +1,42 @@
+"""The loss, and the optimiser that lowers it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from cad_core.learning.layers import Tensor
+from cad_core.learning.targets import CORE, DESCRIBED, MALIGNANT, NORMAL
+
+NORMAL_CELL_WEIGHT = 0.02
+WORST_CELL_WEIGHT = 0.5
+MALIGNANCY_WEIGHT = 0.7
+DESCRIPTOR_WEIGHT = 0.15
+SMOOTHING = 0.05
+
+
+def window_loss(targets: Tensor, logits: Tensor) -> Tensor:
+    """Cross-entropy over cells. A window's worst normal cell counts extra: it is a false mark."""
+    core, cells = targets[..., CORE], (1, 2)
+    false = targets[..., NORMAL] * ops.softplus(logits[..., 0])
+    answers = targets[..., MALIGNANT:] * (1 - 2 * SMOOTHING) + SMOOTHING
+    wrong = ops.binary_crossentropy(answers, logits[..., 1:], from_logits=True)
+    on_lesion = (
+        ops.softplus(-logits[..., 0])
+        + MALIGNANCY_WEIGHT * wrong[..., 0]
+        + DESCRIPTOR_WEIGHT * targets[..., DESCRIBED] * ops.sum(wrong[..., 1:], -1)
+    )
+    return ops.sum(core * on_lesion + NORMAL_CELL_WEIGHT * false, cells) + (
+        WORST_CELL_WEIGHT * ops.max(false, cells)
+    )
+
+
+class FineTuner(keras.optimizers.Adam):
+    """Adam that moves the new layers faster than the pretrained ones."""
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        path = self._trainable_variables[self._get_variable_index(variable)].path
+        pace = 3.0 if path.startswith("head") else 0.5 if path.startswith("encoder") else 1.0
+        super().update_step(gradient, variable, learning_rate * pace)

@@ -1,0 +1,59 @@
+"""A Keras model as an int8 ONNX graph."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import keras
+import numpy as np
+import onnx
+from onnxruntime import quantization
+
+
+class _Windows(quantization.CalibrationDataReader):
+    def __init__(self, name: str, batches: Iterable[np.ndarray]) -> None:
+        self._feeds = ({name: batch} for batch in batches)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._feeds, None)
+
+
+def export_graph(model: keras.Model, batches: Iterable[np.ndarray], path: Path) -> None:
+    """`batches` are typical inputs, which set the range of each activation."""
+    with tempfile.TemporaryDirectory() as scratch:
+        exported, folded = Path(scratch, "exported.onnx"), Path(scratch, "folded.onnx")
+        model(np.zeros((1, 64, 64, 1), np.float32))
+        signature = [keras.InputSpec(shape=(None, None, None, 1), dtype="float32", name="windows")]
+        model.export(exported, "onnx", False, input_signature=signature, opset_version=18)
+        quantization.quant_pre_process(exported, folded, skip_symbolic_shape=True)
+        graph = onnx.load(folded).graph
+        quantization.quantize_static(
+            folded,
+            path,
+            _Windows(graph.input[0].name, batches),
+            nodes_to_quantize=_heavy_nodes(graph),
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+            weight_type=quantization.QuantType.QInt8,
+            extra_options={
+                # The GPU's form drops the rounding, which must not take the ReLUs with it.
+                "QDQKeepRemovableActivations": True,
+                "OpTypesToExcludeOutputQuantization": ["MatMul"],
+                "CalibMovingAverage": True,
+                "CalibMovingAverageConstant": 0.1,
+            },
+        )
+
+
+def _heavy_nodes(graph: onnx.GraphProto) -> list[str]:
+    """The ResNet, and every other product with a large weight. The rest stays in float."""
+    large = {each.name for each in graph.initializer if np.prod(each.dims) > 2**16}
+    pooling = next((i for i, node in enumerate(graph.node) if "head_" in node.name), 0)
+    return [
+        node.name
+        for index, node in enumerate(graph.node)
+        if (index < pooling and node.op_type in ("Conv", "Add", "Relu", "MaxPool", "Pad"))
+        or (node.op_type in ("Conv", "MatMul") and large.intersection(node.input))
+    ]
