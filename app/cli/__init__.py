@@ -1,0 +1,1 @@
+"""The commands. Each has a module of its name with a `run(options)`."""

@@ -1,0 +1,93 @@
+"""`mammoscope analyze`: findings, masks and heatmaps for every image."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from app.cli.models import chosen_runner
+from app.cli.output import error_entries, finish, say, to_json
+from cad_core.errors import UnreadableFile
+from cad_core.imaging.files import OUTPUT_MARKER, scan
+from cad_core.imaging.header import Header
+from cad_core.imaging.mammogram import load
+from cad_core.imaging.pictures import write_png
+from cad_core.inference.analysis import analyze
+from cad_core.inference.heatmap import over_picture
+from cad_core.inference.runner import Runner
+from cad_core.patches.mask import find_breast
+
+_AT_ONCE = 2
+"""One image is decoded or written while another is in the model."""
+
+
+def run(options: Namespace) -> int:
+    runner = chosen_runner(options)
+    found, images = scan(options.paths), []
+    pictures = options.out / "pictures"
+    pictures.mkdir(parents=True, exist_ok=True)
+    (pictures / OUTPUT_MARKER).touch()
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        # Pictures are numbered because a source file's name may be the patient's.
+        futures = [
+            pool.submit(_analyze_one, header, runner, options, f"pictures/{number:04}")
+            for number, header in enumerate(found.headers, 1)
+        ]
+        for number, future in enumerate(futures, 1):
+            try:
+                images.append(future.result())
+                say(f"[{number}/{len(futures)}] {images[-1]['file']}: {images[-1]['summary']}")
+            except UnreadableFile as error:
+                found.errors.append(error)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    manifest = runner.pack.manifest
+    results = {
+        "model": {"name": manifest.name, "version": manifest.version},
+        "device": runner.device,
+        "images": images,
+        "errors": error_entries(found.errors),
+    }
+    partial: Path = options.out / "results.json.partial"
+    partial.write_text(to_json(results) + "\n")
+    partial.replace(options.out / "results.json")
+    if runner.notice:
+        say(runner.notice)
+    say(f"Ran {runner.pack.title} on {runner.device}." if images else "No images were analyzed.")
+    return finish(found.errors)
+
+
+def _analyze_one(header: Header, runner: Runner, options: Namespace, stem: str) -> dict[str, Any]:
+    mammogram = load(header)
+    mask = find_breast(mammogram.grey)
+    analysis = analyze(mammogram, mask, runner, runner.pack.manifest, options.spacing)
+    write_png(options.out / f"{stem}-mask.png", mask.at_size(header.rows, header.columns))
+    if analysis.maps:
+        write_png(options.out / f"{stem}-heatmap.png", over_picture(mammogram.grey, analysis.maps))
+    return {
+        "file": str(header.path),
+        "status": "out of scope" if analysis.out_of_scope else "analyzed",
+        "reason": analysis.out_of_scope,
+        "summary": analysis.summary,
+        "spacing_mm": analysis.spacing.mm,
+        "spacing_source": analysis.spacing.source,
+        "mask": f"{stem}-mask.png",
+        "mask_problem": mask.problem,
+        "heatmap": f"{stem}-heatmap.png" if analysis.maps else None,
+        "malignancy": round(analysis.malignancy, 5) if analysis.maps else None,
+        "findings": [
+            {
+                "x": finding.x,
+                "y": finding.y,
+                "box": finding.box_px,
+                "kind": finding.kind,
+                "score": round(finding.score, 5),
+                "malignancy": round(finding.malignancy, 5),
+                "shown": finding.shown,
+            }
+            for finding in analysis.findings
+        ],
+    }

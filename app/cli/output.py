@@ -1,0 +1,39 @@
+"""How commands speak: results on standard output, all else on standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from cad_core.errors import MammoscopeError, UnreadableFile
+
+OK, FAILED, WRONG_CALL = 0, 1, 2
+
+
+class WrongCall(MammoscopeError):
+    """The arguments, not the input files, are at fault."""
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """File names and headers may hold control characters, which a terminal would obey."""
+    return "".join(each if each.isprintable() else "?" for each in text)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, indent=1, allow_nan=False)
+
+
+def error_entries(errors: Sequence[UnreadableFile]) -> list[dict[str, str]]:
+    return [{"file": str(error.path), "message": str(error)} for error in errors]
+
+
+def finish(errors: Sequence[UnreadableFile]) -> int:
+    for error in errors:
+        say(str(error))
+    return FAILED if errors else OK

@@ -1,0 +1,34 @@
+"""Runs one command and turns its outcome into an exit status."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+
+from app.cli.output import FAILED, WRONG_CALL, WrongCall, say
+from app.cli.parser import build_parser
+from cad_core.errors import MammoscopeError
+
+_TRAINING_PACKAGES = {"keras", "tensorflow", "sklearn", "huggingface_hub", "matplotlib"}
+_INTERRUPTED = 130
+
+
+def run(arguments: Sequence[str]) -> int:
+    options = build_parser().parse_args(arguments)
+    try:
+        return int(importlib.import_module(f"app.cli.{options.command}").run(options))
+    except MammoscopeError as error:
+        say(str(error))
+        return WRONG_CALL if isinstance(error, WrongCall) else FAILED
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in _TRAINING_PACKAGES:
+            raise
+        say(f'{options.command} needs the train extra: pip install ".[train]" in the source folder')
+        return WRONG_CALL
+    except BrokenPipeError:
+        return FAILED
+    except OSError as error:
+        say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return FAILED
+    except KeyboardInterrupt:
+        return _INTERRUPTED

@@ -1,0 +1,36 @@
+"""`mammoscope train`: from whole mammograms with outlined masses to a model pack."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+
+from app.cli.output import OK, WrongCall, say, to_json
+from cad_core.curation.cases import read_cases
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+
+def run(options: Namespace) -> int:
+    if options.out.exists() and any(options.out.iterdir()):
+        raise WrongCall(f"{options.out} is not empty: give a new folder for the pack")
+    cases, validation = (read_cases(options.data, split) for split in ("train", "validation"))
+    from cad_core.learning.hybrid import HybridShape
+    from cad_core.learning.packing import make_pack
+    from cad_core.learning.training import Recipe, train
+
+    folder = options.run or options.out.with_name(f"{options.out.name}.run")
+    if not options.export_only:
+        recipe = Recipe(
+            options.steps,
+            options.minutes,
+            HybridShape(encoder_blocks=options.encoder_blocks),
+            precision=options.precision,
+            seed=options.seed,
+        )
+        train(cases, validation, recipe, folder, say)
+    say("Exporting, then calibrating on the validation split.")
+    pack = make_pack(folder, cases, validation, options.out, options.credit)
+    print(to_json(pack.manifest.results))
+    return OK
