@@ -1,0 +1,41 @@
+"""The status bar's account of work under way, with its Cancel button."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
+
+from app.jobs import Jobs
+from app.widgets import label, tool_button
+
+
+class Activity(QWidget):
+    def __init__(self, jobs: Sequence[Jobs], cancel: Callable[[], None]) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._title = label(wrap=False)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setMaximumWidth(160)
+        stop = tool_button("Cancel (Esc)", cancel)
+        stop.setStyleSheet("padding: 0 8px")
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        for widget in (self._title, self._bar, stop):
+            row.addWidget(widget)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._refresh)
+        for each in jobs:
+            each.changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        busy = next((each for each in self._jobs if each.busy), None)
+        self.setVisible(busy is not None)
+        if busy:
+            self._title.setText(f"{busy.title}…")
+            self._bar.setValue(round(100 * busy.share_done))
+            self._timer.start()
+        else:
+            self._timer.stop()

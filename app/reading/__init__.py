@@ -1,0 +1,1 @@
+"""The reading screen: worklist, viewports, overlays and findings."""

@@ -1,0 +1,61 @@
+"""How the reader has chosen to look at the study. One choice serves every viewport."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from app.reading.film import Film
+from cad_core.imaging.greyscale import Window
+from cad_core.inference.heatmap import DEFAULT_OPACITY, DEFAULT_THRESHOLD, Heat
+from cad_core.patches.grid import SIZES_PX
+
+
+class MaskStyle(Enum):
+    OFF, OUTLINE, CUT_OUT = range(3)
+
+
+@dataclass(frozen=True)
+class Windowing:
+    preset: str | None = None
+    darkening: float = 0.0
+    widening: float = 1.0
+    invert: bool = False
+
+    @property
+    def is_dragged(self) -> bool:
+        return (self.darkening, self.widening) != (0, 1)
+
+    def window(self, film: Film) -> Window:
+        negative = film.mammogram.grey_scale.inverse != self.invert
+        shift = -self.darkening if negative else self.darkening
+        return film.window(self.preset).adjusted(shift, self.widening)
+
+    def dragged(self, right: float, down: float) -> Windowing:
+        """Right for less contrast, down for darker; 1 is a long drag."""
+        return replace(
+            self,
+            darkening=min(3, max(-3, self.darkening + down * self.widening)),
+            widening=min(8, max(0.01, self.widening * 4**right)),
+        )
+
+
+@dataclass(frozen=True)
+class Display:
+    windowing: Windowing = Windowing()
+    mask: MaskStyle = MaskStyle.OFF
+    mask_panel: bool = False
+    grid: bool = False
+    grid_px: int = SIZES_PX[0]
+    model: bool = False
+    heat: Heat = Heat.LESION
+    opacity: float = DEFAULT_OPACITY
+    heat_threshold: float = DEFAULT_THRESHOLD
+    weak_findings: bool = False
+    corner_text: bool = True
+    technique: bool = False
+    ruler: bool = False
+
+    def for_next_study(self) -> Display:
+        """Each study starts in its own grey scale, and the first read is the reader's own."""
+        return replace(self, windowing=Windowing(), model=False, ruler=False)

@@ -1,0 +1,67 @@
+"""One image of the open study, with all that has been worked out or decided about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cad_core.curation import corrections, verdicts
+from cad_core.curation.log import DecisionLog
+from cad_core.curation.verdicts import Reason
+from cad_core.imaging.geometry import Box
+from cad_core.imaging.greyscale import Window
+from cad_core.imaging.hanging import Hung, hang
+from cad_core.imaging.header import Header
+from cad_core.imaging.mammogram import Mammogram, load
+from cad_core.imaging.pyramid import Pyramid
+from cad_core.inference.analysis import Analysis
+from cad_core.patches.grid import Tile
+from cad_core.patches.mask import BreastMask, find_breast
+
+
+@dataclass(eq=False)
+class Film:
+    header: Header
+    """With the reader's correction of side and view; `mammogram.header` is the file's own."""
+    mammogram: Mammogram
+    pyramid: Pyramid
+    mask: BreastMask
+    threshold_is_chosen: bool
+    hung: Hung
+    flags: dict[Box, Reason]
+    tiles: dict[int, list[Tile]] = field(default_factory=dict)
+    analysis: Analysis | None = None
+    analysis_error: str = ""
+    ruler_px: tuple[tuple[float, float], tuple[float, float]] | None = None
+
+    @classmethod
+    def open(cls, header: Header, log: DecisionLog, frame: int | None = None) -> Film:
+        mammogram = load(header, frame)
+        header = corrections.corrected_header(log, mammogram.digest, header)
+        automatic = find_breast(mammogram.grey)
+        threshold = corrections.chosen_threshold(log, mammogram.digest)
+        return cls(
+            header,
+            mammogram,
+            Pyramid(mammogram),
+            automatic if threshold is None else automatic.with_threshold(threshold),
+            threshold is not None,
+            hang(header, automatic.grey, automatic.region),
+            verdicts.flags(log, mammogram.digest),
+        )
+
+    @property
+    def box_px(self) -> Box:
+        return Box(0, 0, self.header.columns, self.header.rows)
+
+    def window(self, name: str | None) -> Window:
+        """The window of that name, or the default if this file has none."""
+        windows = self.mammogram.grey_scale.windows
+        return next((window for window in windows if window.name == name), windows[0])
+
+    def distance(self, start_px: tuple[float, float], end_px: tuple[float, float]) -> str:
+        spacing, across_px = self.header.spacing, np.subtract(end_px, start_px)
+        if spacing is None:
+            return f"{np.hypot(*across_px):.0f} px"
+        return f"{np.hypot(*across_px * spacing.mm[::-1]):.1f} mm"

@@ -1,0 +1,40 @@
+"""The right-click menu of an image: flag a patch with a reason, or set the side and view."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from app.reading.exam import Exam
+from app.reading.film import Film
+from cad_core.curation.verdicts import Reason
+from cad_core.imaging.geometry import Box
+from cad_core.imaging.header import Side
+from cad_core.imaging.names import VIEWS
+
+_SIDES: dict[str, Side] = {"Right": "R", "Left": "L"}
+
+
+def image_menu(
+    parent: QWidget, exam: Exam, film: Film, at_px: tuple[float, float], tile_px: Box | None
+) -> QMenu:
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if tile_px:
+        for reason in Reason:
+            if reason is not Reason.UNSTATED:
+                menu.addAction(f"Flag: {reason.lower()}", partial(exam.flag, film, tile_px, reason))
+    for box_px in film.flags if exam.display.grid else ():
+        if box_px.contains(*at_px):
+            title = f"Remove the {box_px.width} px flag"
+            menu.addAction(title, partial(exam.flag, film, box_px, None))
+    menu.addSeparator()
+    for name, side in _SIDES.items():
+        views = menu.addMenu(f"Set as {name.lower()} breast")
+        for view in VIEWS:
+            views.addAction(side + view, partial(exam.set_view, film, (side, view)))
+    if film.header != film.mammogram.header:
+        menu.addAction("Use the file's side and view", partial(exam.set_view, film, None))
+    return menu

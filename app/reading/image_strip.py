@@ -1,0 +1,58 @@
+"""A button for every image of the study, so that no repeat or extra view is hidden."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton, QWidget
+
+from app.reading.exam import Exam
+from app.widgets import label, tool_button
+from cad_core.imaging.header import Header, Label
+
+
+class ImageStrip(QScrollArea):
+    def __init__(self, exam: Exam) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self._exam = exam
+        self._images: list[Header] = []
+        self.buttons: list[QToolButton] = []
+        self.unseen = label(role="caution", wrap=False)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.horizontalScrollBar().setFixedHeight(8)
+        self.setFixedHeight(self.fontMetrics().height() + 22)
+        exam.changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        arrangement = self._exam.arrangement
+        if self._images != arrangement.images:
+            self._rebuild(arrangement.images)
+        shown = arrangement.shown
+        for image, button in zip(self._images, self.buttons, strict=True):
+            button.setChecked(image in shown)
+            unseen = image.path not in arrangement.seen
+            if button.property("unseen") != unseen:
+                button.setProperty("unseen", unseen)
+                button.style().polish(button)
+        count = len(self._images) - len(arrangement.seen)
+        self.unseen.setText(f"{count} not yet seen" if count else "")
+
+    def _rebuild(self, images: list[Header]) -> None:
+        self._images, self.buttons = images, []
+        strip, counts = QWidget(), Counter[str]()
+        row = QHBoxLayout(strip)
+        row.setContentsMargins(6, 0, 6, 0)
+        row.setSpacing(3)
+        for image in images:
+            title = " · ".join([image.title, *sorted(image.labels - {Label.LOSSY})])
+            counts[title] += 1
+            text = title if counts[title] == 1 else f"{title} ({counts[title]})"
+            self.buttons.append(tool_button(text, partial(self._exam.choose, image)))
+            self.buttons[-1].setCheckable(True)
+            row.addWidget(self.buttons[-1])
+        row.addSpacing(8)
+        row.addWidget(self.unseen, 1)
+        self.setWidget(strip)

@@ -1,0 +1,137 @@
+"""What is drawn on the tissue. All of it is kept in stored pixels and placed by one transform."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable
+
+import cv2
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+
+from app import theme
+from app.reading.captions import Line, draw_block
+from app.reading.display import Display, MaskStyle
+from app.reading.film import Film
+from app.reading.marks import Mark
+from app.widgets import to_image
+from cad_core.imaging.geometry import Box
+from cad_core.inference.analysis import Analysis
+from cad_core.inference.heatmap import Heat, coloured, heat_values, palette
+from cad_core.patches.mask import BreastMask
+
+_REMEMBERED = 8
+
+
+class Overlays:
+    def __init__(self, painter: QPainter, film: Film, to_viewport: QTransform) -> None:
+        self._painter, self._film, self._to_viewport = painter, film, to_viewport
+
+    def draw(
+        self, display: Display, mask: BreastMask, marks: Iterable[Mark], hovered_px: Box | None
+    ) -> None:
+        if display.mask is MaskStyle.CUT_OUT:
+            self._cut_out(mask)
+        if display.model and (analysis := self._film.analysis) and analysis.maps:
+            self._heatmap(analysis, display)
+        if display.mask is MaskStyle.OUTLINE:
+            self._outline(mask)
+        if display.grid:
+            self._grid(display.grid_px, hovered_px)
+        for mark in marks:
+            self._mark(mark)
+        if display.ruler and self._film.ruler_px:
+            self._ruler(*self._film.ruler_px)
+
+    def _cut_out(self, mask: BreastMask) -> None:
+        outside = self._to_viewport.map(_outline_path(mask))
+        outside.addRect(QRectF(self._painter.window()))
+        self._painter.fillPath(outside, Qt.GlobalColor.black)
+
+    def _outline(self, mask: BreastMask) -> None:
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._painter.strokePath(
+            self._to_viewport.map(_outline_path(mask)), _pen(theme.ACCENT, 1.4)
+        )
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+    def _heatmap(self, analysis: Analysis, display: Display) -> None:
+        painter = self._painter
+        painter.save()
+        painter.setTransform(self._to_viewport)
+        painter.setClipRect(QRectF(*self._film.box_px))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setOpacity(display.opacity)
+        picture = _heat_picture(analysis, display.heat, display.heat_threshold)
+        painter.drawImage(QRectF(*analysis.maps[0].extent_px), picture)
+        painter.restore()
+
+    def _grid(self, size_px: int, hovered_px: Box | None) -> None:
+        painter, tiles = self._painter, self._film.tiles.get(size_px, [])
+        painter.setPen(_pen(theme.QUIET, 1, 130, Qt.PenStyle.DotLine))
+        for rect in (self._rect(tile.box_px) for tile in tiles if tile.rejection):
+            painter.drawRect(rect)
+            painter.drawLine(rect.bottomLeft(), rect.topRight())
+        painter.setPen(_pen(theme.ACCENT, 1, 110))
+        painter.drawRects([self._rect(tile.box_px) for tile in tiles if not tile.rejection])
+        painter.setPen(_pen(theme.FAULT, 2))
+        for rect in map(self._rect, self._film.flags):
+            painter.fillRect(rect, _colour(theme.FAULT, 55))
+            painter.drawRect(rect)
+            painter.drawLine(rect.topLeft(), rect.bottomRight())
+            painter.drawLine(rect.bottomLeft(), rect.topRight())
+        if hovered_px:
+            painter.setPen(_pen(theme.TEXT, 2))
+            painter.drawRect(self._rect(hovered_px))
+
+    def _mark(self, mark: Mark) -> None:
+        painter, shown = self._painter, mark.finding.shown
+        rect = self._rect(mark.finding.box_px).adjusted(-3, -3, 3, 3)
+        colour = theme.MARK if shown else theme.TEXT
+        painter.setPen(
+            _pen(colour, 1, 255, Qt.PenStyle.SolidLine if shown else Qt.PenStyle.DashLine)
+        )
+        painter.drawRect(rect)
+        above = rect.topLeft() - QPointF(0, painter.fontMetrics().height() + 3)
+        draw_block(painter, [Line(str(mark.number), colour)], above, backed=True)
+
+    def _ruler(self, start_px: tuple[float, float], end_px: tuple[float, float]) -> None:
+        line = self._to_viewport.map(QLineF(*start_px, *end_px))
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._painter.setPen(_pen(theme.ACCENT, 1.5))
+        self._painter.drawLine(line)
+        for end in (line.p1(), line.p2()):
+            self._painter.drawEllipse(end, 2.5, 2.5)
+        reading = Line(self._film.distance(start_px, end_px), theme.ACCENT)
+        draw_block(self._painter, [reading], line.p2() + QPointF(10, 6), backed=True)
+
+    def _rect(self, box_px: Box) -> QRectF:
+        return self._to_viewport.mapRect(QRectF(*box_px.overlap(self._film.box_px)))
+
+
+def _colour(name: str, alpha: int) -> QColor:
+    colour = QColor(name)
+    colour.setAlpha(alpha)
+    return colour
+
+
+def _pen(
+    colour: str, width: float, alpha: int = 255, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+) -> QPen:
+    return QPen(_colour(colour, alpha), width, style)
+
+
+@functools.lru_cache(_REMEMBERED)
+def _outline_path(mask: BreastMask) -> QPainterPath:
+    path = QPainterPath()
+    for line in mask.outlines_px():
+        path.addPolygon(QPolygonF([QPointF(x, y) for x, y in line]))
+        path.closeSubpath()
+    return path
+
+
+@functools.lru_cache(_REMEMBERED)
+def _heat_picture(analysis: Analysis, heat: Heat, threshold: float) -> QImage:
+    values = cv2.resize(heat_values(analysis.maps, heat), None, fx=3, fy=3)
+    picture = to_image(coloured(values, palette(heat, threshold, 1)))
+    return picture.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)

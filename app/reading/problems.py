@@ -1,0 +1,35 @@
+"""Messages about files that could not be opened and decisions that could not be saved."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QWidget
+
+from app import theme
+from app.reading.library import Library
+from app.widgets import button
+
+_MOST_LINES = 4
+
+
+class Problems(QWidget):
+    def __init__(self, library: Library) -> None:
+        super().__init__()
+        self._library = library
+        self.text = QPlainTextEdit(readOnly=True)
+        self.text.setFrameShape(QFrame.Shape.NoFrame)
+        self.text.setStyleSheet(f"color: {theme.FAULT}; background: {theme.PANEL}")
+        self.text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, 4, 8, 4)
+        row.addWidget(self.text, 1)
+        row.addWidget(button("Dismiss", library.dismiss_problems))
+        library.changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        problems = self._library.problems
+        self.text.setPlainText("\n".join(reversed(problems)))
+        lines = min(len(problems) + 1, _MOST_LINES)
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 18)
+        self.setVisible(bool(problems))

@@ -1,0 +1,45 @@
+"""What the empty window says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from app.widgets import button, label
+from cad_core.imaging.samples import CREDIT
+
+Action = Callable[[], None]
+
+
+class Welcome(QWidget):
+    def __init__(self, open_sample: Action, open_folder: Action, open_files: Action) -> None:
+        super().__init__()
+        self.sample = button("Open a sample exam", open_sample, "primary")
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        for each in (
+            self.sample,
+            button("Open folder…", open_folder),
+            button("Open files…", open_files),
+        ):
+            buttons.addWidget(each)
+        buttons.addStretch()
+        column = QVBoxLayout(self)
+        column.setSpacing(14)
+
+        def say(text: str, role: str = "") -> None:
+            line = label(text, role)
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            column.addWidget(line)
+
+        column.addStretch(4)
+        say("Mammoscope", "title")
+        say("Drop mammograms here: DICOM files, a folder, a DICOMDIR, or TIFF, PNG, JPEG or PGM.")
+        column.addSpacing(8)
+        column.addLayout(buttons)
+        column.addSpacing(8)
+        say("Then press M for the breast mask, G for the patch grid, H for the heatmap.", "quiet")
+        column.addStretch(5)
+        say(CREDIT, "quiet")

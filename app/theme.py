@@ -1,0 +1,64 @@
+"""Colours and styles: dim, so that nothing on the screen competes with the mammogram."""
+
+from __future__ import annotations
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+PANEL, FIELD, LINE = "#16191d", "#0f1114", "#2a2f36"
+TEXT, QUIET = "#c2c8d0", "#858e99"
+ACCENT, SELECTED = "#5cb8c7", "#22414a"
+CAUTION, FAULT, MARK = "#dfae52", "#ee7a70", "#f2e08a"
+
+_STYLE = f"""
+QToolBar {{ border: 0; border-bottom: 1px solid {LINE}; padding: 3px 6px; spacing: 2px; }}
+QToolBar::separator {{ background: {LINE}; width: 1px; margin: 5px 5px; }}
+QToolButton {{ border: 0; border-radius: 4px; padding: 5px 5px; }}
+QToolButton:hover, QPushButton:hover {{ background: {LINE}; }}
+QToolButton:checked {{ background: {SELECTED}; }}
+QToolButton::menu-indicator {{ width: 0; }}
+QToolButton[unseen="true"] {{ color: {CAUTION}; }}
+QPushButton {{ border: 1px solid #3a414a; border-radius: 4px; padding: 6px 14px; }}
+QPushButton[role="primary"] {{ background: {SELECTED}; border-color: {ACCENT}; }}
+QMenu {{ background: {PANEL}; border: 1px solid {LINE}; }}
+QMenu::item:selected {{ background: {SELECTED}; }}
+QMenu::item:disabled {{ color: #565e68; }}
+QTreeView, QListView {{ border: 0; outline: 0; }}
+QTreeView::item {{ padding: 5px 2px; }}
+QTreeView::item:selected {{ background: {SELECTED}; color: {TEXT}; }}
+QHeaderView::section {{ background: {PANEL}; color: {QUIET}; border: 0; padding: 5px; }}
+QSplitter::handle {{ background: {LINE}; }}
+QStatusBar {{ border-top: 1px solid {LINE}; color: {QUIET}; }}
+QStatusBar::item {{ border: 0; }}
+QCheckBox::indicator {{ width: 11px; height: 11px; border: 1px solid {QUIET}; border-radius: 3px; }}
+QCheckBox::indicator:checked {{ background: {ACCENT}; }}
+QProgressBar {{ border: 0; background: {LINE}; max-height: 4px; }}
+QProgressBar::chunk {{ background: {ACCENT}; }}
+QLabel[role="title"] {{ font-size: 22pt; }}
+QLabel[role="heading"] {{ font-weight: bold; }}
+QLabel[role="quiet"] {{ color: {QUIET}; }}
+QLabel[role="caution"] {{ color: {CAUTION}; }}
+QLabel[role="fault"] {{ color: {FAULT}; }}
+"""
+
+
+def apply_theme(application: QApplication) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(PANEL))
+    for roles, colour in (
+        (
+            (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText),
+            TEXT,
+        ),
+        ((role.Base, role.AlternateBase, role.ToolTipBase), FIELD),
+        ((role.Highlight,), SELECTED),
+        ((role.Accent, role.Link), ACCENT),
+        ((role.PlaceholderText,), QUIET),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#565e68"))
+    application.setStyle("Fusion")
+    application.setPalette(palette)
+    application.setStyleSheet(_STYLE)

@@ -1,0 +1,92 @@
+"""Works the real window with keys and mouse, as a reader would."""
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from app.window import MainWindow
+
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+
+
+class Reader:
+    def __init__(self, qtbot, home):
+        self.qtbot, self.home = qtbot, home
+        self.start()
+
+    def start(self):
+        self.window = MainWindow(self.home)
+        self.screen, self.exam = self.window.reading, self.window.reading.exam
+        self.window.showNormal()
+        self.window.resize(1500, 900)
+        with self.qtbot.waitActive(self.window):
+            self.window.activateWindow()
+
+    def close(self):
+        self.window.close()
+        self.window.deleteLater()
+
+    def restart(self):
+        self.close()
+        self.start()
+
+    def wait(self):
+        self.qtbot.waitUntil(
+            lambda: not any(jobs.busy for jobs in self.screen.jobs), timeout=120_000
+        )
+        QApplication.processEvents()
+
+    def open(self, *paths):
+        self.screen.library.open(paths)
+        self.wait()
+
+    def press(self, *keys, wait=True):
+        for key in keys:
+            QTest.keySequence(self.window, QKeySequence(key))
+            if wait:
+                self.wait()
+
+    @property
+    def titles(self):
+        return [viewport.slot.title for viewport in self.screen.lightbox.viewports]
+
+    def viewport(self, title=None):
+        return self.screen.lightbox.viewports[self.titles.index(title) if title else 0]
+
+    def point(self, viewport, x_px, y_px):
+        """Where a stored pixel is on a viewport."""
+        return viewport.to_viewport(viewport.film).map(QPointF(x_px, y_px)).toPoint()
+
+    def click(self, widget, at=None, button=LEFT):
+        QTest.mouseClick(widget, button, pos=widget.rect().center() if at is None else at)
+        self.wait()
+
+    def drag(self, widget, start, end, button=LEFT):
+        QTest.mousePress(widget, button, pos=start)
+        for point in ((start + end) / 2, end):
+            QTest.mouseMove(widget, point)
+        QTest.mouseRelease(widget, button, pos=end)
+        self.wait()
+
+    def wheel(self, widget, at, notches):
+        turn = QPoint(0, 120 * notches)
+        rest = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+        QApplication.sendEvent(widget, QWheelEvent(at, at, QPoint(), turn, *rest, False))
+
+    def choose_from_menu(self, *titles):
+        menu = popup = QApplication.activePopupWidget()
+        for title in titles:
+            action = next(each for each in menu.actions() if each.text() == title)
+            menu = action.menu()
+        action.trigger()
+        popup.close()
+        self.wait()
+
+
+def seen(widget):
+    """What the widget shows, as RGB."""
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+    return pixels[..., :3].astype(int)
