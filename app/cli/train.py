@@ -13,14 +13,15 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 
 def run(options: Namespace) -> int:
-    if options.out.exists() and any(options.out.iterdir()):
-        raise WrongCall(f"{options.out} is not empty: give a new folder for the pack")
+    folder = options.run or options.out.with_name(f"{options.out.name}.run")
+    for new in (options.out,) if options.export_only else (options.out, folder):
+        if new.exists() and any(new.iterdir()):
+            raise WrongCall(f"{new} is not empty: give a new folder, so that no model is lost")
     cases, validation = (read_cases(options.data, split) for split in ("train", "validation"))
     from cad_core.learning.hybrid import HybridShape
     from cad_core.learning.packing import make_pack
     from cad_core.learning.training import Recipe, train
 
-    folder = options.run or options.out.with_name(f"{options.out.name}.run")
     if not options.export_only:
         recipe = Recipe(
             options.steps,
