@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+from msgspec.structs import replace
+
 from cad_core.errors import Progress, no_progress
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Spacing
 from cad_core.imaging.mammogram import Mammogram
 from cad_core.inference.findings import Finding, find_lesions
-from cad_core.inference.manifest import Kind, Manifest
+from cad_core.inference.manifest import Kind, Manifest, Tiling
 from cad_core.inference.preprocess import model_spacing, standardise
 from cad_core.inference.scope import excluded_by_content, excluded_by_header
 from cad_core.inference.scores import ScoreMap, score_maps
@@ -59,9 +62,15 @@ def analyze(
     spacing = model_spacing(header, mask, given_mm)
     if reason := excluded_by_header(header) or excluded_by_content(mammogram, mask, spacing):
         return Analysis(spacing, reason)
-    image = standardise(mammogram.grey, mask, spacing, manifest.tiling.mm_per_px)
-    probabilities, extent_px = score_breast(image, scorer, manifest.tiling, progress)
-    maps = score_maps(probabilities, extent_px, manifest.classes, manifest.calibration)
+
+    def look(tiling: Tiling, progress: Progress) -> tuple[np.ndarray, Box]:
+        image = standardise(mammogram.grey, mask, spacing, tiling.mm_per_px)
+        return score_breast(image, scorer, tiling, progress)
+
+    tiling, coarse = manifest.tiling, None
+    if tiling.coarse_mm_per_px:
+        coarse = look(replace(tiling, mm_per_px=tiling.coarse_mm_per_px), lambda *_: progress(0, 1))
+    maps = score_maps(*look(tiling, progress), manifest.classes, manifest.calibration, coarse)
     image_px = Box(0, 0, header.columns, header.rows)
     findings = find_lesions(maps, image_px, spacing, manifest.operating_point)
     return Analysis(spacing, None, maps, findings)

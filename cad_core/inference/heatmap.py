@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from cad_core.imaging.geometry import Box
-from cad_core.inference.scores import ScoreMap
+from cad_core.inference.scores import ScoreMap, regrid
 
 DEFAULT_OPACITY = 0.55
 DEFAULT_THRESHOLD = 0.08
@@ -49,11 +49,9 @@ def over_picture(grey: np.ndarray, maps: Sequence[ScoreMap]) -> np.ndarray:
     warm_px = Box(*map(round, maps[0].to_stored(Box(x - 1, y - 1, width + 2, height + 2))))
     warm_px = warm_px.overlap(Box(0, 0, *grey.shape[::-1]))
     if width and warm_px.area:
-        step, corner = np.array(maps[0].stored_px), np.subtract(maps[0].extent_px[:2], warm_px[:2])
-        placing = np.column_stack([np.diag(step), corner + step / 2 - 0.5])
-        values = cv2.warpAffine(values, placing, (int(warm_px.width), int(warm_px.height)))
+        under = picture[warm_px.slices]
+        values = regrid(values, maps[0].extent_px, warm_px, under.shape[:2])
         rgba = coloured(values, palette(Heat.LESION, DEFAULT_THRESHOLD, DEFAULT_OPACITY))
         alpha = rgba[..., 3] / np.float32(255)
-        under = picture[warm_px.slices]
         under[:] = cv2.blendLinear(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), under, alpha, 1 - alpha)
     return picture

@@ -10,6 +10,7 @@ FORMAT_VERSION = 1
 
 Kind = Literal["mass", "calcification"]
 Pixels = Annotated[int, Meta(ge=1, le=4096)]
+Millimetres = Annotated[float, Meta(ge=0.04, le=2)]
 
 
 class ScoreClass(Struct, frozen=True):
@@ -22,7 +23,7 @@ class ScoreClass(Struct, frozen=True):
 class Tiling(Struct, frozen=True):
     """How an image is fed to the graph, which scores each `cell_px` square of a window."""
 
-    mm_per_px: Annotated[float, Meta(ge=0.04, le=2)]
+    mm_per_px: Millimetres
     window_px: Pixels
     stride_px: Pixels
     cell_px: Pixels
@@ -30,6 +31,8 @@ class Tiling(Struct, frozen=True):
     """If set, the graph also takes any smaller window with sides divisible by this."""
     turns: Annotated[int, Meta(ge=1, le=8)] = 1
     """How many mirrored and transposed copies of the image are scored and averaged."""
+    coarse_mm_per_px: Millimetres | None = None
+    """If set, a second look at this scale, where a large lesion fits the model's view."""
 
     def __post_init__(self) -> None:
         step = self.shrink_step_px or self.window_px

@@ -11,6 +11,7 @@ from cad_core.imaging.geometry import Box
 from cad_core.inference.manifest import Calibration, Kind, ScoreClass
 
 FINENESS = 4
+COARSE_SHARE = 1 / 3
 _EPSILON = 1e-6
 
 
@@ -56,13 +57,21 @@ def score_maps(
     extent_px: Box,
     classes: tuple[ScoreClass, ...],
     calibration: Calibration,
+    coarse: tuple[np.ndarray, Box] | None = None,
 ) -> tuple[ScoreMap, ...]:
-    """One map for each kind of lesion among the classes, finer than the model's cells."""
+    """One map for each kind of lesion among the classes, finer than the model's cells.
+
+    A coarse look has a say in where lesions are, but not in their malignancy: it misses margins.
+    """
     maps = []
     for kind in dict.fromkeys(each.kind for each in classes if each.kind):
-        lesion = probabilities[..., [each.kind == kind for each in classes]].sum(-1)
+        of_kind = [each.kind == kind for each in classes]
+        lesion = probabilities[..., of_kind].sum(-1)
         malignant = probabilities[..., [each.kind == kind and each.malignant for each in classes]]
         share = (malignant.sum(-1) + _EPSILON / 2) / (lesion + _EPSILON)
+        if coarse:
+            second = regrid(coarse[0][..., of_kind].sum(-1), coarse[1], extent_px, lesion.shape)
+            lesion += COARSE_SHARE * (second - lesion) * (lesion > 0)
         maps.append(
             ScoreMap(
                 kind,
@@ -72,6 +81,15 @@ def score_maps(
             )
         )
     return tuple(maps)
+
+
+def regrid(values: np.ndarray, extent_px: Box, onto_px: Box, shape: tuple[int, ...]) -> np.ndarray:
+    """A map that covers `extent_px`, sampled on a grid of this shape over `onto_px`."""
+    cell_px = np.divide(onto_px[2:], shape[::-1])
+    step = np.divide(extent_px[2:], values.shape[::-1]) / cell_px
+    corner = np.subtract(extent_px[:2], onto_px[:2]) / cell_px
+    placing = np.column_stack([np.diag(step), corner + step / 2 - 0.5])
+    return cv2.warpAffine(values, placing, shape[::-1], borderMode=cv2.BORDER_REPLICATE)
 
 
 def logit(chance: np.ndarray) -> np.ndarray:

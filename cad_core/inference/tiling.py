@@ -28,13 +28,14 @@ TURNS = (
     Orientation(transpose=True, flip_y=True),
 )
 MARGIN_PX = 8
+SKIN_MM = 6.0
 BATCH_PIXELS = 2**19
 
 
 def score_breast(
     image: Standardised, scorer: Scorer, tiling: Tiling, progress: Progress = no_progress
 ) -> tuple[np.ndarray, Box]:
-    """Class probabilities on an even grid, zero off the breast, and the stored box it covers."""
+    """Class scores on an even grid, and the stored box that it covers."""
     cell_px = math.gcd(tiling.cell_px, tiling.stride_px)
     (height, rows, tops), (width, columns, lefts) = (_axis(n, tiling) for n in image.pixels.shape)
     # The breast always faces the same way, so a mirrored file gives the very same scores.
@@ -64,10 +65,8 @@ def score_breast(
             sums[cells] += turn.undo(grid).repeat(repeats, 0).repeat(repeats, 1) * taper[..., None]
             weights[cells] += taper
     assert sums is not None
-    on_breast = (
-        cv2.resize(breast.astype(np.float32), weights.shape[::-1], interpolation=cv2.INTER_AREA) > 0
-    )
-    scores = sums * (on_breast / np.maximum(weights, 1e-12))[..., None]
+    trust = _trust(breast, weights.shape, tiling.mm_per_px)
+    scores = sums * (trust / np.maximum(weights, 1e-12))[..., None]
     step_x, step_y = image.stored_px
     extent = Box(
         image.box_px.x - padding[1][facing.flip_x] * step_x,
@@ -85,6 +84,23 @@ def _axis(length: int, tiling: Tiling) -> tuple[int, int, range]:
         window = min(window, math.ceil(needed / step) * step)
     last = max(0, math.ceil((needed - window) / tiling.stride_px)) * tiling.stride_px
     return window, last + window, range(0, last + 1, tiling.stride_px)
+
+
+def _trust(breast: np.ndarray, cells: tuple[int, ...], mm_per_px: float) -> np.ndarray:
+    """For each cell: 0 off the breast, rising to 1 under the skin. The chest wall is on the left.
+
+    Digital images show the skin and nipple brightly, and a model trained on film, which hides
+    them, takes them for masses.
+    """
+    up_to_skin = np.maximum.accumulate(breast[:, ::-1], axis=1)[:, ::-1]
+    rows = np.flatnonzero(breast.any(1))
+    up_to_skin[: rows[0]], up_to_skin[rows[-1] :] = up_to_skin[rows[0]], up_to_skin[rows[-1]]
+    depth_mm = cv2.distanceTransform(up_to_skin.astype(np.uint8), cv2.DIST_L2, 5) * mm_per_px
+    trusted, covered = (
+        cv2.resize(each.astype(np.float32), cells[::-1], interpolation=cv2.INTER_AREA)
+        for each in (np.minimum(depth_mm / SKIN_MM, 1) * breast, breast)
+    )
+    return np.asarray(trusted / np.maximum(covered, 1e-6))
 
 
 def _facing(breast: np.ndarray) -> Orientation:

@@ -44,7 +44,7 @@ def make_pack(
         description=f"ResNet50's first {len(shape.stage_blocks)} stages into "
         f"{shape.encoder_blocks} ViT-B/16 encoder blocks; marks masses.",
         classes=CLASSES,
-        tiling=replace(recipe.tiling, turns=TURNS),
+        tiling=replace(recipe.tiling, turns=TURNS, coarse_mm_per_px=2 * recipe.mm_per_px),
         sha256=hashlib.sha256((folder / GRAPH_FILE).read_bytes()).hexdigest(),
         training={"data": source, **asdict(record)},
     )
