@@ -31,10 +31,15 @@ class NotAnImage(UnreadableFile):
     """A report or a note: passed over in a folder, an error only when asked for by name."""
 
 
+class Document(NotAnImage):
+    """A DICOM object such as a report or a presentation state, which may hold marks."""
+
+
 @dataclass
 class Scan:
     headers: list[Header] = field(default_factory=list)
     errors: list[UnreadableFile] = field(default_factory=list)
+    documents: list[Path] = field(default_factory=list)
 
 
 def scan(paths: Iterable[Path], progress: Progress = no_progress) -> Scan:
@@ -53,6 +58,8 @@ def scan(paths: Iterable[Path], progress: Progress = no_progress) -> Scan:
         try:
             found.headers.append(read_header(file))
         except UnreadableFile as error:
+            if isinstance(error, Document):
+                found.documents.append(file)
             if named or not isinstance(error, NotAnImage):
                 found.errors.append(error)
     return found
@@ -72,7 +79,7 @@ def read_header(path: Path) -> Header:
             raise ValueError(f"the file is too large: over {MAX_FILE_BYTES >> 30} GiB")
         header = dicom.read_header(path) if is_dicom else pictures.read_header(path)
     if header is None:
-        raise NotAnImage(path, "it is a DICOM object that holds no image")
+        raise Document(path, "it is a DICOM object that holds no image")
     return header
 
 
@@ -109,14 +116,16 @@ def _expand(path: Path, errors: list[UnreadableFile]) -> Iterator[Path]:
     with plain_errors(path):
         is_folder = path.is_dir()
     if is_folder:
-        yield from _walk(path, errors)
+        yield from walk(path, errors)
     elif path.name.upper() == "DICOMDIR":
         yield from _listed_in(path)
     else:
         yield path
 
 
-def _walk(top: Path, errors: list[UnreadableFile]) -> Iterator[Path]:
+def walk(top: Path, errors: list[UnreadableFile]) -> Iterator[Path]:
+    """Every file in a folder that is neither hidden nor a mask or heatmap of our own."""
+
     def report(error: OSError) -> None:
         errors.append(UnreadableFile(Path(error.filename), str(error.strerror).lower()))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 class Box(NamedTuple):
@@ -16,6 +17,17 @@ class Box(NamedTuple):
     y: float
     width: float
     height: float
+
+    @classmethod
+    def around(cls, points: ArrayLike) -> Box:
+        """The smallest box that holds some (x, y)."""
+        return cls(*np.min(points, axis=0).tolist(), *np.ptp(points, axis=0).tolist())
+
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        """Clockwise from the top left."""
+        right, bottom = self.x + self.width, self.y + self.height
+        return [(self.x, self.y), (right, self.y), (right, bottom), (self.x, bottom)]
 
     @property
     def center(self) -> tuple[float, float]:
@@ -38,7 +50,7 @@ class Box(NamedTuple):
             (self.y, self.y + self.height),
             (1, 1),
         ]
-        return Box(*corners.min(1).tolist(), *np.ptp(corners, axis=1).tolist())
+        return Box.around(corners.T)
 
     @property
     def edges(self) -> tuple[range, range]:

@@ -24,6 +24,16 @@ class Layout(Enum):
     SINGLE = ()
 
 
+class Technique(Enum):
+    PLAIN, SYNTHETIC, STACK = range(3)
+
+    @classmethod
+    def of(cls, image: Header) -> Technique:
+        if image.frames > 1:
+            return cls.STACK
+        return cls.SYNTHETIC if Label.SYNTHETIC in image.labels else cls.PLAIN
+
+
 @dataclass(frozen=True)
 class Place:
     """One viewport's place in a layout, with every image that belongs there, best first."""
@@ -64,6 +74,16 @@ def in_hanging_order(images: Sequence[Header]) -> list[Header]:
         )
 
     return sorted(sorted(images, key=lambda image: image.acquired, reverse=True), key=rank)
+
+
+def counterpart(image: Header, others: Sequence[Header]) -> Header | None:
+    """The image of another study with the same side and view, and the most alike in kind."""
+    same = [
+        each
+        for each in in_hanging_order(others)
+        if image.side and image.view and (each.side, each.view) == (image.side, image.view)
+    ]
+    return min(same, key=lambda each: len(each.labels ^ image.labels), default=None)
 
 
 def hang(header: Header, grey: np.ndarray, breast: np.ndarray) -> Hung:

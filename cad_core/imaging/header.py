@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -34,6 +35,12 @@ class Label(StrEnum):
     CROP = "Lesion crop or mask"
     LOSSY = "Lossy"
     NOT_BREAST = "Not a mammogram"
+    HEATMAP = "Model heatmap"
+
+
+def opaque_id(*parts: object) -> str:
+    """A name for something that spells out no identity, and is safe as a file name."""
+    return hashlib.sha256(ascii([str(part) for part in parts]).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -85,8 +92,15 @@ class Header:
     technique: tuple[str, ...] = ()
 
     @property
+    def id(self) -> str:
+        """Names the image within its study, without its pixels."""
+        return opaque_id(self.instance_uid or self.path.name)
+
+    @property
     def title(self) -> str:
         """As a reader says it: RCC, LMLO."""
+        if Label.HEATMAP in self.labels:
+            return "Result"
         if self.side and self.view:
             return self.side + self.view
         if self.side:

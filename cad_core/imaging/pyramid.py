@@ -15,6 +15,7 @@ from cad_core.imaging.resample import resize
 
 _SMALLEST_PX = 256
 _PADDING_COVER = 16
+_CONTRAST_TILE_PX, _CONTRAST_LIMIT = 128, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +27,11 @@ class Screenful:
     left: int
     top: int
 
-    def grey(self, table: np.ndarray) -> np.ndarray:
+    def grey(self, table: np.ndarray, local_contrast: bool = False) -> np.ndarray:
         grey = apply_table(self.codes, table)
+        if local_contrast:
+            tiles = [max(1, side // _CONTRAST_TILE_PX) for side in grey.shape[::-1]]
+            grey = cv2.createCLAHE(_CONTRAST_LIMIT, tiles).apply(grey)
         return grey if self.unpadded is None else cv2.bitwise_and(grey, self.unpadded, dst=grey)
 
 

@@ -7,8 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
-from cad_core.imaging.header import Header, Patient
+from cad_core.imaging.header import Header, Label, Patient, opaque_id
 
 _PLACEHOLDER = re.compile(
     r"0*|X+|9{4,}|1{4,}|1|123(4(5(6(7(8(90?)?)?)?)?)?)?|ANON(YM(OUS|I[SZ]ED)?)?(ID|PATIENT)?"
@@ -32,6 +33,34 @@ class Study:
     @property
     def date(self) -> datetime.date | None:
         return max((image.study_date for image in self.images if image.study_date), default=None)
+
+    @property
+    def mammograms(self) -> list[Header]:
+        """The images that are there to be read."""
+        return [image for image in self.images if Label.NOT_BREAST not in image.labels]
+
+    @cached_property
+    def patient_id(self) -> str:
+        """Unlike `key`, the same whatever else is open, and free of names and numbers."""
+        patient = self.patient
+        born = max(str(image.patient.birth_date or "") for image in self.images)
+        alone = (patient.name, self.images[0].study_uid or self.images[0].path.absolute())
+        return opaque_id(patient.id, patient.issuer, born, *alone * is_placeholder(patient.id))
+
+    @cached_property
+    def id(self) -> str:
+        return opaque_id(self.patient_id, self.key[1])
+
+
+def priors_of(study: Study, studies: Iterable[Study]) -> list[Study]:
+    """The same patient's earlier mammograms, newest first. An undated study is nobody's prior."""
+    earlier = [
+        each
+        for each in studies
+        if each.key[0] == study.key[0] and each.date and study.date and each.date < study.date
+        if each.mammograms
+    ]
+    return sorted(earlier, key=lambda each: str(each.date), reverse=True)
 
 
 def group_studies(headers: Iterable[Header]) -> list[Study]:

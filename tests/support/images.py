@@ -36,6 +36,7 @@ def write_dicom(path, pixels=None, syntax=uid.ExplicitVRLittleEndian, encode=Non
         "SOPClassUID": uid.DigitalMammographyXRayImageStorageForPresentation,
         "SOPInstanceUID": uid.generate_uid(),
         "StudyInstanceUID": "1.2.3",
+        "SeriesInstanceUID": uid.generate_uid(),
         "PatientID": "A17",
         "Modality": "MG",
         "Rows": pixels.shape[-2],
@@ -74,9 +75,9 @@ def write_view(path, side="L", view="CC", seed=0, **attributes):
     return write_dicom(path, grey[:, ::-1] if side == "R" else grey, **defaults | attributes)
 
 
-def write_exam(folder, **attributes):
+def write_exam(folder, seed=0, **attributes):
     views = [(side, view) for view in ("CC", "MLO") for side in "RL"]
     return [
-        write_view(folder / f"{seed}.dcm", side, view, seed, **attributes)
-        for seed, (side, view) in enumerate(views)
+        write_view(folder / f"{index}.dcm", side, view, seed + index, **attributes)
+        for index, (side, view) in enumerate(views)
     ]

@@ -1,1 +1,1 @@
-"""DICOM files. No pydicom `Dataset` leaves this package."""
+"""DICOM files. The rest of `imaging` never sees a pydicom `Dataset`."""

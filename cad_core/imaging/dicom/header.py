@@ -44,7 +44,7 @@ def read_header(path: Path) -> Header | None:
         columns,
         frames,
         is_dicom=True,
-        patient=Patient(cbis.rest, CBIS_ISSUER) if cbis else _patient(dataset),
+        patient=Patient(cbis.rest, CBIS_ISSUER) if cbis else read_patient(dataset),
         study_uid=CBIS_ISSUER if cbis else text(dataset, "StudyInstanceUID"),
         study_date=date(dataset, "StudyDate"),
         study_description=text(dataset, "StudyDescription"),
@@ -63,7 +63,7 @@ def read_header(path: Path) -> Header | None:
     )
 
 
-def _patient(dataset: Dataset) -> Patient:
+def read_patient(dataset: Dataset) -> Patient:
     name = PersonName(text(dataset, "PatientName"))
     given = f"{name.given_name} {name.middle_name}".strip()
     return Patient(

@@ -11,6 +11,9 @@ from cad_core.imaging.dicom.spacing import magnification
 from cad_core.imaging.header import Label, Side
 from cad_core.imaging.names import VIEWS
 
+HEATMAP_TYPE = "MODEL_HEATMAP"
+"""In the Image Type of the secondary captures that Mammoscope writes."""
+
 # PS3.16 CID 4014 and CID 4015: the SCT code, then its SRT and SNM3 forerunners.
 _VIEW_CODES = {
     "CC": ("399162004", "R-10242"),
@@ -78,6 +81,8 @@ def read_labels(dataset: Dataset, frames: int) -> frozenset[Label]:
     codes = _view_codes(dataset)
     labels = {label for label, known in _LABEL_CODES.items() if codes.intersection(known)}
     image_type = {str(value).strip().upper() for value in values(dataset, "ImageType")}
+    if HEATMAP_TYPE in image_type:
+        return frozenset({Label.HEATMAP, Label.NOT_BREAST})
     description = text(dataset, "SeriesDescription").upper()
     sop_class, modality = text(dataset, "SOPClassUID"), text(dataset, "Modality").upper()
     synthetic = "GENERATED_2D" in image_type or bool(

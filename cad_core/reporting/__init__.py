@@ -1,0 +1,1 @@
+"""The reader's findings, the BI-RADS report, and results as PDF and DICOM."""

@@ -1,0 +1,1 @@
+"""Results as DICOM objects, and marks read back from them."""

@@ -1,0 +1,123 @@
+"""Every DICOM object for one author's results."""
+
+from __future__ import annotations
+
+import datetime
+import io
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+import cv2
+import numpy as np
+from pydicom import Dataset, uid
+
+from cad_core import INTENDED_USE
+from cad_core.imaging.dicom.attributes import text
+from cad_core.imaging.dicom.views import HEATMAP_TYPE
+from cad_core.imaging.header import Header
+from cad_core.imaging.mammogram import load
+from cad_core.imaging.resample import shrink_to
+from cad_core.inference.analysis import Analysis
+from cad_core.inference.heatmap import over_picture
+from cad_core.reporting.dicom.presentation import presentation_state
+from cad_core.reporting.dicom.source import Series, Source, item
+from cad_core.reporting.dicom.structured import structured_report
+from cad_core.reporting.pdf import write_pdf
+from cad_core.reporting.results import Results
+
+_CAPTURE_PX = 2048
+
+
+def dicom_files(
+    results: Results, analyses: Mapping[Header, Analysis]
+) -> Iterator[tuple[str, bytes]]:
+    """Names that say nothing of the patient, and contents. `analyses` gives the heatmaps."""
+    author = "reader" if results.report else "model"
+    for dataset in _objects(results, analyses):
+        file = io.BytesIO()
+        dataset.save_as(file, enforce_file_format=True)
+        yield f"{author}-{dataset.Modality}-{dataset.SOPInstanceUID}.dcm", file.getvalue()
+
+
+def _objects(results: Results, analyses: Mapping[Header, Analysis]) -> Iterator[Dataset]:
+    """An exam that spans several DICOM studies, as in CBIS-DDSM, gets a set in each."""
+    studies: dict[str, dict[Header, Source]] = defaultdict(dict)
+    for source in map(Source.read, results.images):
+        studies[source.identity.StudyInstanceUID][source.header] = source
+    pdf = write_pdf(results)
+    for sources in studies.values():
+        yield structured_report(results, sources)
+        yield _encapsulated(Series(results, 4, "PDF"), list(sources.values()), pdf)
+        # Laterality is an attribute of the series, so each breast has its own.
+        sides = {image.side for image in sources}
+        marks = {side: Series(results, 2, f"Marks {side or ''}".strip()) for side in sides}
+        heat = {side: Series(results, 3, f"Heatmap {side or ''}".strip()) for side in sides}
+        for image, source in sources.items():
+            if regions := [region for region in results.regions if region.image == image]:
+                yield presentation_state(marks[image.side], source, regions)
+            if image in analyses and analyses[image].maps:
+                yield _heatmap(heat[image.side], source, analyses[image])
+
+
+def _encapsulated(series: Series, sources: list[Source], pdf: bytes) -> Dataset:
+    report, now = series.results.report, datetime.datetime.now()
+    return series.new(
+        sources[0],
+        uid.EncapsulatedPDFStorage,
+        "DOC",
+        ConversionType="WSD",
+        ContentDate=f"{now:%Y%m%d}",
+        ContentTime=f"{now:%H%M%S}",
+        AcquisitionDateTime="",
+        BurnedInAnnotation="YES",
+        SourceInstanceSequence=[source.reference() for source in sources],
+        DocumentTitle=series.results.title,
+        ConceptNameCodeSequence=[],
+        VerificationFlag="VERIFIED" if report and report.signature else "UNVERIFIED",
+        MIMETypeOfEncapsulatedDocument="application/pdf",
+        EncapsulatedDocument=pdf + b"\0" * (len(pdf) % 2),
+        EncapsulatedDocumentLength=len(pdf),
+    )
+
+
+def _heatmap(series: Series, source: Source, analysis: Analysis) -> Dataset:
+    """It states no spacing, since it is smaller than its source."""
+    notice = f"{series.results.title}. {INTENDED_USE}"
+    picture = over_picture(load(source.header).grey, analysis.maps)
+    picture = np.dstack([shrink_to(picture[..., channel], _CAPTURE_PX) for channel in range(3)])
+    rows, columns, _ = picture.shape
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    size = 0.95 * columns / cv2.getTextSize(notice, font, 1, 1)[0][0]
+    place = columns // 50, rows - columns // 50
+    cv2.putText(picture, notice, place, font, size, (255, 220, 90), 1, cv2.LINE_AA)
+    dataset = series.new(
+        source,
+        uid.SecondaryCaptureImageStorage,
+        "OT",
+        ImageType=["DERIVED", "SECONDARY", HEATMAP_TYPE],
+        ConversionType="WSD",
+        BodyPartExamined="BREAST",
+        Laterality=source.header.side or "",
+        PatientOrientation=list(source.header.patient_orientation or ()),
+        DerivationDescription=notice,
+        SourceImageSequence=[source.reference()],
+        SamplesPerPixel=3,
+        PhotometricInterpretation="RGB",
+        PlanarConfiguration=0,
+        Rows=rows,
+        Columns=columns,
+        BitsAllocated=8,
+        BitsStored=8,
+        HighBit=7,
+        PixelRepresentation=0,
+    )
+    dataset.add_new("PixelData", "OB", picture.tobytes())
+    if text(source.attributes, "LossyImageCompression") == "01":
+        dataset.LossyImageCompression = "01"
+    dataset.ReferencedSeriesSequence = [
+        item(
+            SeriesInstanceUID=source.identity.SeriesInstanceUID,
+            ReferencedInstanceSequence=[source.reference()],
+        )
+    ]
+    return dataset

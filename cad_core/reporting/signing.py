@@ -1,0 +1,49 @@
+"""What stands in the way of signing a report, and what the signer is warned of."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from cad_core.imaging.header import Header
+from cad_core.reporting.report import SIDES, Report
+
+
+def gaps(report: Report, images: Sequence[Header]) -> list[str]:
+    """A report with any of these cannot be signed."""
+    sides = {image.side for image in images} | {lesion.side for lesion in report.lesions}
+    found = [
+        f"The {name.lower()} breast has no assessment."
+        for side, name in SIDES.items()
+        if side in sides and not report.breast(side).assessment
+    ]
+    if not found and not report.overall:
+        found.append("There is no assessment.")
+    if not report.recommendation.strip():
+        found.append("There is no recommendation.")
+    return found
+
+
+def study_warnings(images: Sequence[Header], viewed: Collection[str], partial: bool) -> list[str]:
+    """What limits the reading. These stay in the signed report."""
+    found = ["The study is partial: its transfer did not finish."] * partial
+    if unviewed := [image.title for image in images if image.id not in viewed]:
+        found.append(f"Not viewed: {', '.join(unviewed)}.")
+    present = {image.title for image in images}
+    standard = (side + view for view in ("CC", "MLO") for side in SIDES)
+    if missing := [title for title in standard if title not in present]:
+        found.append(f"Not in the study: {', '.join(missing)}.")
+    return found
+
+
+def report_warnings(report: Report) -> list[str]:
+    found = []
+    for number, lesion in enumerate(report.lesions, 1):
+        if report.breast(lesion.side).assessment == "1":
+            found.append(f"Finding {number} is in a breast assessed as negative.")
+        if not (lesion.clock or lesion.estimated[0]):
+            found.append(f"Finding {number} has no clock position.")
+    return found + [
+        f"The {SIDES[side].lower()} breast has no composition."
+        for side, breast in report.breasts.items()
+        if breast.assessment and not breast.composition
+    ]

@@ -1,0 +1,118 @@
+"""Reports and reading progress, in an append-only log of their own.
+
+They are kept apart from decisions about patches, which readers hand to one another.
+"""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from cad_core.curation.log import DecisionLog
+from cad_core.errors import MammoscopeError
+from cad_core.imaging.geometry import Box
+from cad_core.imaging.header import Header
+from cad_core.imaging.studies import Study
+from cad_core.reporting.birads import LesionKind
+from cad_core.reporting.report import FORMAT_VERSION, Report
+
+FILE = "reports.sqlite"
+_WORKLIST = "worklist"
+_ANYONE = "workstation"
+"""A report belongs to its study, not to a login: the signature says whose it is."""
+
+
+class Status(StrEnum):
+    UNREAD = "Unread"
+    READ = "Read"
+    REPORTED = "Reported"
+
+
+class ConfirmedLesion(NamedTuple):
+    box_px: Box
+    kind: LesionKind
+    malignant: bool
+
+
+class ReportStore:
+    def __init__(self, folder: Path) -> None:
+        self._log = DecisionLog(folder / FILE, _ANYONE)
+
+    def report(self, study_id: str) -> Report:
+        stored = self._log.latest(study_id, "report").get("report", {})
+        if stored.get("format", 0) > FORMAT_VERSION:
+            raise MammoscopeError("This report was written by a newer Mammoscope.")
+        return msgspec.convert(stored, Report)
+
+    def update(self, study: Study, change: Callable[[Report], Report]) -> Report:
+        """Applies a change to the report as it is on disk, and returns once that is saved."""
+        before = self.report(study.id)
+        after = change(before)
+        if after == before:
+            return before
+        keeps_addenda = after.addenda[: len(before.addenda)] == before.addenda
+        if before.signature and not (after.statement == before.statement and keeps_addenda):
+            raise MammoscopeError("The report is signed. It changes only by addendum.")
+        self._index(study.patient_id, study)
+        for digest in {
+            mark.digest for each in after.lesions if each.outcome for mark in each.marks
+        }:
+            self._index(digest, study)
+        self._log.record(study.id, "report", "report", msgspec.to_builtins(after))
+        if after.signature and not before.signature:
+            self.set_status(study, Status.REPORTED)
+        return after
+
+    def statuses(self) -> dict[str, Status]:
+        return {key: Status(value) for key, value in self._log.latest(_WORKLIST, "status").items()}
+
+    def set_status(self, study: Study, status: Status) -> None:
+        self._index(study.patient_id, study)
+        self._log.record(_WORKLIST, "status", study.id, status)
+
+    def viewed(self, study_id: str) -> dict[str, str]:
+        """The digests of the images that have been on screen, by their ids."""
+        return self._log.latest(study_id, "viewed")
+
+    def note_viewed(self, study: Study, image: Header, digest: str) -> None:
+        self._index(study.patient_id, study)
+        self._log.record(study.id, "viewed", image.id, digest)
+
+    def compared(self, study_id: str) -> set[datetime.date]:
+        """The dates of the priors that have been on screen beside the study."""
+        return set(map(datetime.date.fromisoformat, self._log.latest(study_id, "compared")))
+
+    def note_compared(self, study: Study, date: datetime.date) -> None:
+        self._log.record(study.id, "compared", date.isoformat(), True)
+
+    def note_sent(self, study_id: str, addenda: int) -> None:
+        self._log.record(study_id, "sent", str(addenda), True)
+
+    def is_unsent(self, study_id: str) -> bool:
+        """Whether there is a draft, a signed report or an addendum that no server has."""
+        report = self.report(study_id)
+        sent = str(len(report.addenda)) in self._log.latest(study_id, "sent")
+        return report != Report() and not sent
+
+    def study_ids(self, patient_id_or_digest: str) -> list[str]:
+        return list(self._log.latest(patient_id_or_digest, "study"))
+
+    def _index(self, key: str, study: Study) -> None:
+        if study.id not in self.study_ids(key):
+            self._log.record(key, "study", study.id, True)
+
+
+def confirmed_lesions(store: ReportStore, digest: str) -> list[ConfirmedLesion]:
+    """An image's findings whose outcome has been entered. A BI-RADS grade never makes a label."""
+    return [
+        ConfirmedLesion(mark.box_px, lesion.kind, lesion.outcome == "malignant")
+        for study_id in store.study_ids(digest)
+        for lesion in store.report(study_id).lesions
+        for mark in lesion.marks
+        if lesion.outcome and mark.digest == digest
+    ]
