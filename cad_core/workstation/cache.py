@@ -1,0 +1,67 @@
+"""Analyses on disk, so that an image goes through a model once."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import zipfile
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from cad_core import __version__
+from cad_core.errors import MammoscopeError
+from cad_core.imaging.geometry import Box
+from cad_core.imaging.header import Spacing, opaque_id
+from cad_core.imaging.mammogram import Mammogram
+from cad_core.inference.analysis import Analysis
+from cad_core.inference.findings import Finding
+from cad_core.inference.manifest import Kind, Manifest
+from cad_core.inference.scores import ScoreMap
+from cad_core.patches.mask import BreastMask
+from cad_core.workstation.disk import replacing
+
+FOLDER = "cache"
+FORMAT_VERSION = 1
+
+_Summary = tuple[Spacing, str | None, tuple[Finding, ...], list[tuple[Kind, Box]]]
+
+
+def entry_path(home: Path, mammogram: Mammogram, mask: BreastMask, model: Manifest) -> Path:
+    """Named by all that an analysis depends on: image, grey scale, mask, scale and model."""
+    seen = hashlib.sha256(mammogram.grey_scale.table().tobytes() + mask.region.tobytes())
+    header = mammogram.header
+    inputs = seen.hexdigest(), header.spacing, sorted(header.labels), msgspec.json.encode(model)
+    key = opaque_id(FORMAT_VERSION, __version__, *inputs)
+    return home / FOLDER / f"{mammogram.digest}-{key}.npz"
+
+
+def recall(path: Path) -> Analysis | None:
+    """A damaged entry is as good as none."""
+    try:
+        with np.load(path) as stored:
+            summary = msgspec.json.decode(stored["summary"].tobytes(), type=_Summary)
+            spacing, out_of_scope, findings, extents = summary
+            maps = tuple(
+                ScoreMap(kind, lesion, malignancy, extent_px)
+                for (kind, extent_px), (lesion, malignancy) in zip(
+                    extents, stored["maps"], strict=True
+                )
+            )
+        path.touch()
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, msgspec.DecodeError):
+        return None
+    return Analysis(spacing, out_of_scope, maps, findings)
+
+
+def keep(path: Path, analysis: Analysis) -> None:
+    """A full disk costs the entry, not the analysis."""
+    extents = [(each.kind, each.extent_px) for each in analysis.maps]
+    summary = msgspec.json.encode(
+        (analysis.spacing, analysis.out_of_scope, analysis.findings, extents),
+        enc_hook=lambda number: number.item(),
+    )
+    maps = np.array([(each.lesion, each.malignancy) for each in analysis.maps])
+    with contextlib.suppress(MammoscopeError), replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, summary=np.frombuffer(summary, np.uint8), maps=maps)

@@ -1,0 +1,58 @@
+"""Results that the reader has sent, kept until their server has confirmed every one."""
+
+from __future__ import annotations
+
+import datetime
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from cad_core.workstation.disk import write_safely
+
+_LABEL = "parcel.json"
+
+
+class Parcel(Struct, frozen=True):
+    id: str
+    server: str
+    study_id: str = ""
+    patient_ids: tuple[str, ...] = ()
+    addenda: int | None = None
+    """How many the report had, if the parcel holds a signed report."""
+    format: int = 1
+
+    @property
+    def time(self) -> datetime.datetime:
+        return datetime.datetime.fromtimestamp(int(self.id, 16) / 1e9)
+
+
+class Outbox:
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "outbox"
+
+    def add(self, label: Parcel, files: Iterable[bytes]) -> Parcel:
+        """The label is written last, so half a parcel is never sent."""
+        parcel = msgspec.structs.replace(label, id=f"{time.time_ns():x}")
+        try:
+            for number, content in enumerate(files):
+                write_safely(self.folder / parcel.id / f"{number:04}.dcm", content)
+            write_safely(self.folder / parcel.id / _LABEL, msgspec.json.encode(parcel))
+        except BaseException:
+            self.remove(parcel)
+            raise
+        return parcel
+
+    def parcels(self) -> list[Parcel]:
+        labels = sorted(self.folder.glob(f"*/{_LABEL}"))
+        return [msgspec.json.decode(label.read_bytes(), type=Parcel) for label in labels]
+
+    def files(self, parcel: Parcel) -> list[Path]:
+        return sorted((self.folder / parcel.id).glob("*.dcm"))
+
+    def remove(self, parcel: Parcel) -> None:
+        if (folder := self.folder / parcel.id).exists():
+            shutil.rmtree(folder)

@@ -1,0 +1,107 @@
+"""Letting go of patient data: by age, by size, and on request."""
+
+from __future__ import annotations
+
+import contextlib
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from cad_core.errors import MammoscopeError, UnreadableFile
+from cad_core.imaging.files import scan
+from cad_core.imaging.mammogram import load
+from cad_core.imaging.studies import Study, group_studies
+from cad_core.reporting.store import FILE as REPORTS
+from cad_core.reporting.store import ReportStore
+from cad_core.workstation import cache
+from cad_core.workstation.disk import size_of
+from cad_core.workstation.inbox import Inbox
+from cad_core.workstation.outbox import Outbox
+from cad_core.workstation.settings import Retention
+
+_DAY_S = 86_400
+_FRESH_S = 3_600
+"""What arrived this recently may still be arriving, or be about to be read."""
+_FULL_SHARE = 0.9
+"""Trimming stops short of the cap, which leaves room to receive."""
+
+
+def trim(home: Path, retention: Retention, in_use: Collection[str] = ()) -> None:
+    """Spares studies with unsent work, and those whose ids are `in_use`."""
+    store = ReportStore(home)
+    held = {*in_use, *(parcel.study_id for parcel in Outbox(home).parcels())}
+
+    def is_spared(folder: Path) -> bool:
+        return time.time() - folder.stat().st_mtime < _FRESH_S or any(
+            study.id in held or store.is_unsent(study.id) for study in _studies_in(folder)
+        )
+
+    _trim(Inbox(home, retention).folder, retention.received_gb, retention.received_days, is_spared)
+    _trim(home / cache.FOLDER, retention.cache_gb, retention.cache_days, lambda _: False)
+
+
+def received_studies(home: Path) -> list[Study]:
+    return _studies_in(Inbox(home, Retention()).folder)
+
+
+def remove_patient(home: Path, studies: Sequence[Study]) -> None:
+    """Erases all that is kept about the patient of these studies. Source files are not touched."""
+    store, outbox, inbox = ReportStore(home), Outbox(home), Inbox(home, Retention())
+    patients = {study.patient_id for study in studies}
+    everything = [*studies, *(s for s in received_studies(home) if s.patient_id in patients)]
+    study_ids = {each for patient in patients for each in store.study_ids(patient)}
+    digests = {digest for each in study_ids for digest in store.viewed(each).values()}
+    images = {image for study in everything for image in study.images}
+    for image in images:
+        for frame in range(image.frames):
+            with contextlib.suppress(UnreadableFile):  # then nothing was decided about it either
+                digests.add(load(image, frame).digest)
+    for parcel in outbox.parcels():
+        if patients.intersection(parcel.patient_ids):
+            outbox.remove(parcel)
+    for digest in digests:
+        for entry in (home / cache.FOLDER).glob(f"{digest}-*"):
+            entry.unlink()
+    _erase(home / "decisions.sqlite", digests)
+    _erase(home / REPORTS, patients | study_ids)
+    own = {image.path for image in images if image.path.parent.parent == inbox.folder}
+    for path in own:
+        path.unlink(missing_ok=True)
+    for folder in {path.parent for path in own}:
+        if not _studies_in(folder):  # a wrongly shared study UID may have put another patient here
+            shutil.rmtree(folder)
+
+
+def _studies_in(folder: Path) -> list[Study]:
+    return group_studies(scan([folder]).headers)
+
+
+def _trim(top: Path, cap_gb: float, days: int, is_spared: Callable[[Path], bool]) -> None:
+    entries = sorted((each.stat().st_mtime, each) for each in top.glob("[!.]*"))
+    excess = size_of(top) - _FULL_SHARE * cap_gb * 1e9
+    for modified, entry in entries:
+        if (excess > 0 or time.time() - modified > days * _DAY_S) and not is_spared(entry):
+            excess -= size_of(entry)
+            if entry.is_dir():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink(missing_ok=True)
+
+
+def _erase(log: Path, keys: Collection[str]) -> None:
+    """The one exception to a log's being append-only."""
+    if not log.exists():
+        return
+    try:
+        with contextlib.closing(sqlite3.connect(log)) as database:
+            database.execute("PRAGMA secure_delete = ON")
+            with database:
+                database.executemany(
+                    "DELETE FROM decisions WHERE image = :key OR subject = :key",
+                    [{"key": key} for key in keys],
+                )
+            database.execute("VACUUM")
+    except sqlite3.Error as error:
+        raise MammoscopeError(f"{log} cannot be changed: {error}") from error

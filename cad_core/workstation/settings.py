@@ -1,0 +1,125 @@
+"""The workstation's settings, shared by the window and the command line. None is a secret."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from cad_core.errors import MammoscopeError
+from cad_core.workstation.disk import write_safely
+
+FILE = "workstation.json"
+FORMAT_VERSION = 1
+
+Title = Annotated[str, Meta(pattern=r"^(?! )[ -\[\]-~]{1,16}$")]
+Port = Annotated[int, Meta(ge=1, le=65535)]
+Step = Literal[
+    "Overview",
+    "CC pair",
+    "MLO pair",
+    "Overview with prior",
+    "CC with prior",
+    "MLO with prior",
+    "Other images",
+    "1:1 tiles",
+]
+Order = Literal["As opened", "Newest", "Oldest", "Name", "Model score"]
+DEFAULT_PROTOCOL: tuple[Step, ...] = (
+    *("Overview", "CC pair", "MLO pair", "CC with prior", "MLO with prior"),
+    *("Other images", "1:1 tiles"),
+)
+
+
+class Server(Struct, frozen=True):
+    name: Annotated[str, Meta(min_length=1)]
+    protocol: Literal["DICOM", "DICOMweb"] = "DICOM"
+    host: str = ""
+    port: Port = 104
+    ae_title: Title = "PACS"
+    retrieve: Literal["C-GET", "C-MOVE"] = "C-GET"
+    tls: bool = False
+    url: str = ""
+    user: str = ""
+    has_secret: bool = False
+    """Whether the keyring holds its password or, with no user, its token."""
+    authority_file: str = ""
+    """Certificates to trust in place of the usual ones."""
+    timeout_s: Annotated[int, Meta(ge=1, le=600)] = 30
+
+    @property
+    def address(self) -> str:
+        if self.protocol == "DICOMweb":
+            return self.url
+        return f"{self.ae_title} at {self.host}:{self.port}{', TLS' * self.tls}"
+
+
+class Station(Struct, frozen=True):
+    """This workstation as a DICOM node."""
+
+    ae_title: Title = "MAMMOSCOPE"
+    listens: bool = False
+    address: str = "127.0.0.1"
+    port: Port = 11112
+    callers: tuple[str, ...] = ()
+    """Each an AE title, or `TITLE@ADDRESS` to tie it to one IP address."""
+    tls: bool = False
+    certificate_file: str = ""
+    """PEM, with the private key. Shown to callers, and to servers that ask for one."""
+    authority_file: str = ""
+
+
+class Retention(Struct, frozen=True):
+    received_gb: Annotated[float, Meta(gt=0)] = 50
+    received_days: Annotated[int, Meta(ge=1)] = 30
+    cache_gb: Annotated[float, Meta(gt=0)] = 2
+    cache_days: Annotated[int, Meta(ge=1)] = 30
+
+
+class Settings(Struct, frozen=True):
+    format: Annotated[int, Meta(le=FORMAT_VERSION)] = FORMAT_VERSION
+    servers: tuple[Server, ...] = ()
+    station: Station = Station()
+    retention: Retention = Retention()
+    protocol: Annotated[tuple[Step, ...], Meta(min_length=1)] = DEFAULT_PROTOCOL
+    watched_folder: str = ""
+    works_ahead: bool = True
+    shows_scores: bool = False
+    order: Order = "As opened"
+    layout: Literal["FOUR", "CC", "MLO", "SINGLE"] = "FOUR"
+    shows_worklist: bool = True
+    two_monitors: bool = False
+    teaching: bool = False
+    signer: str = ""
+    recent_folders: tuple[str, ...] = ()
+    monitor_px_per_mm: dict[str, float] = {}
+
+    def server(self, name: str) -> Server:
+        for server in self.servers:
+            if server.name == name:
+                return server
+        raise MammoscopeError(f"there is no server named {name!r} in the settings")
+
+
+def load_settings(home: Path) -> Settings:
+    try:
+        return msgspec.json.decode((home / FILE).read_bytes(), type=Settings)
+    except FileNotFoundError:
+        return Settings()
+    except (OSError, msgspec.DecodeError) as error:
+        raise MammoscopeError(f"{home / FILE} cannot be read: {error}") from error
+
+
+def checked(settings: Settings) -> Settings:
+    """Building a struct checks nothing; this applies the rules that reading one would."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(settings), Settings)
+    except msgspec.ValidationError as error:
+        field = str(error).rpartition(".")[2].strip("`").replace("ae_", "AE ").replace("_", " ")
+        raise MammoscopeError(f"The {field} is not valid.") from error
+
+
+def save_settings(home: Path, settings: Settings) -> None:
+    write_safely(home / FILE, msgspec.json.format(msgspec.json.encode(checked(settings))))
