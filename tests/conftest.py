@@ -40,3 +40,48 @@ def reader(qtbot, qapp, home):
     yield reader
     reader.close()
     assert set(threading.enumerate()) <= threads
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    from tests.support.orthanc import make_certificates
+
+    return make_certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture(scope="session")
+def start_orthanc(tmp_path_factory):
+    from tests.support.orthanc import Orthanc, build_loopback_shim
+
+    shim, servers = build_loopback_shim(tmp_path_factory.mktemp("shim")), []
+
+    def start(**settings):
+        servers.append(Orthanc(tmp_path_factory.mktemp("orthanc"), shim, **settings))
+        servers[-1].start()
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture(scope="session")
+def _shared_orthanc(start_orthanc):
+    return start_orthanc()
+
+
+@pytest.fixture
+def orthanc(_shared_orthanc):
+    """Running and empty."""
+    _shared_orthanc.start()
+    _shared_orthanc.empty()
+    return _shared_orthanc
+
+
+@pytest.fixture
+def secrets():
+    """A keyring in memory, in place of the user's own."""
+    from tests.support.keyring import MemoryKeyring
+
+    with MemoryKeyring.installed() as ring:
+        yield ring.secrets

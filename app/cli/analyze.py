@@ -10,12 +10,14 @@ from typing import Any
 from app.cli.models import chosen_runner
 from app.cli.output import error_entries, finish, say, to_json
 from cad_core.errors import UnreadableFile
-from cad_core.imaging.files import OUTPUT_MARKER, scan
+from cad_core.imaging.files import OUTPUT_MARKER, Scan, scan
 from cad_core.imaging.header import Header
 from cad_core.imaging.mammogram import load
 from cad_core.imaging.pictures import write_png
-from cad_core.inference.analysis import analyze
+from cad_core.imaging.studies import group_studies
+from cad_core.inference.analysis import Analysis, analyze
 from cad_core.inference.heatmap import over_picture
+from cad_core.inference.manifest import Manifest
 from cad_core.inference.runner import Runner
 from cad_core.patches.mask import find_breast
 
@@ -25,7 +27,7 @@ _AT_ONCE = 2
 
 def run(options: Namespace) -> int:
     runner = chosen_runner(options)
-    found, images = scan(options.paths), []
+    found, images, analyses = scan(options.paths), [], {}
     pictures = options.out / "pictures"
     pictures.mkdir(parents=True, exist_ok=True)
     (pictures / OUTPUT_MARKER).touch()
@@ -36,19 +38,24 @@ def run(options: Namespace) -> int:
             pool.submit(_analyze_one, header, runner, options, f"pictures/{number:04}")
             for number, header in enumerate(found.headers, 1)
         ]
-        for number, future in enumerate(futures, 1):
+        for number, (header, future) in enumerate(zip(found.headers, futures, strict=True), 1):
             try:
-                images.append(future.result())
+                entry, analysis = future.result()
+                images.append(entry)
+                if options.dicom:
+                    analyses[header] = analysis
                 say(f"[{number}/{len(futures)}] {images[-1]['file']}: {images[-1]['summary']}")
             except UnreadableFile as error:
                 found.errors.append(error)
     finally:
         pool.shutdown(cancel_futures=True)
     manifest = runner.pack.manifest
+    dicom = {"dicom": _write_dicom(found, analyses, manifest, options.out)} if options.dicom else {}
     results = {
         "model": {"name": manifest.name, "version": manifest.version},
         "device": runner.device,
         "images": images,
+        **dicom,
         "errors": error_entries(found.errors),
     }
     partial: Path = options.out / "results.json.partial"
@@ -60,14 +67,38 @@ def run(options: Namespace) -> int:
     return finish(found.errors)
 
 
-def _analyze_one(header: Header, runner: Runner, options: Namespace, stem: str) -> dict[str, Any]:
+def _write_dicom(
+    found: Scan, analyses: dict[Header, Analysis], model: Manifest, out: Path
+) -> list[str]:
+    from cad_core.reporting.dicom.objects import dicom_files
+    from cad_core.reporting.dicom.source import CannotBeReferenced
+    from cad_core.reporting.results import model_results
+    from cad_core.workstation.disk import write_safely
+
+    names = []
+    for study in group_studies(found.headers):
+        own = {image: analyses[image] for image in study.images if image in analyses}
+        try:
+            for name, content in dicom_files(model_results(study, own, model), own):
+                names.append(f"dicom/{name}")
+                write_safely(out / names[-1], content)
+        except CannotBeReferenced as error:
+            say(f"No DICOM results for the study of {error}")
+        except UnreadableFile as error:
+            found.errors.append(error)
+    return names
+
+
+def _analyze_one(
+    header: Header, runner: Runner, options: Namespace, stem: str
+) -> tuple[dict[str, Any], Analysis]:
     mammogram = load(header)
     mask = find_breast(mammogram.grey)
     analysis = analyze(mammogram, mask, runner, runner.pack.manifest, options.spacing)
     write_png(options.out / f"{stem}-mask.png", mask.at_size(header.rows, header.columns))
     if analysis.maps:
         write_png(options.out / f"{stem}-heatmap.png", over_picture(mammogram.grey, analysis.maps))
-    return {
+    entry = {
         "file": str(header.path),
         "status": "out of scope" if analysis.out_of_scope else "analyzed",
         "reason": analysis.out_of_scope,
@@ -91,3 +122,4 @@ def _analyze_one(header: Header, runner: Runner, options: Namespace, stem: str) 
             for finding in analysis.findings
         ],
     }
+    return entry, analysis

@@ -33,7 +33,7 @@ def error_entries(errors: Sequence[UnreadableFile]) -> list[dict[str, str]]:
     return [{"file": str(error.path), "message": str(error)} for error in errors]
 
 
-def finish(errors: Sequence[UnreadableFile]) -> int:
+def finish(errors: Sequence[MammoscopeError]) -> int:
     for error in errors:
         say(str(error))
     return FAILED if errors else OK

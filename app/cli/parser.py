@@ -6,12 +6,15 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from app.cli.workstation_arguments import add_data_arguments, add_pacs_arguments
 from cad_core import __version__
 
 COMMANDS = {
     "inspect": "list the studies in files and folders, and how their images hang",
     "render": "write an image as an 8-bit picture in its default grey scale",
     "analyze": "run a model; write findings, masks and heatmaps",
+    "pacs": "query, retrieve, send and receive",
+    "data": "back up, restore and trim the data folder, or remove a patient from it",
     "models": "list the bundled models and the device that each would run on",
     "train": "train the hybrid on whole mammograms and export it as a pack",
     "evaluate": "measure a pack on whole mammograms with outlined masses",
@@ -27,7 +30,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"mammoscope {__version__}")
     group = parser.add_subparsers(dest="command", required=True, title="commands", prog=parser.prog)
-    inspect, render, analyze, models, train, evaluate = (
+    inspect, render, analyze, pacs, data, models, train, evaluate = (
         group.add_parser(name, help=purpose, description=purpose)
         for name, purpose in COMMANDS.items()
     )
@@ -38,6 +41,9 @@ def build_parser() -> argparse.ArgumentParser:
     render.add_argument("file", metavar="FILE", type=Path)
     render.add_argument("--out", metavar="X.png", type=Path, required=True)
     analyze.add_argument("--out", metavar="DIR", type=Path, required=True)
+    analyze.add_argument("--dicom", action="store_true", help="also write DICOM results")
+    add_pacs_arguments(pacs)
+    add_data_arguments(data)
     for command in (train, evaluate):
         command.add_argument(
             "data", metavar="DATA", type=Path, help="a folder with mammograms.csv and masses.csv"
