@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from PySide6.QtGui import QAction, QKeySequence
@@ -48,10 +48,24 @@ class Actions:
                 self.menus[group.menu].addAction(action)
                 if command.button:
                     toolbar.addAction(action)
+        self.bind({})
         self.refresh()
 
     def __getitem__(self, command_id: str) -> QAction:
         return self._actions[command_id][1]
+
+    def keys(self, command_id: str) -> str:
+        """As they are bound now."""
+        return QKeySequence.listToString(self[command_id].shortcuts())
+
+    def bind(self, keys: Mapping[str, str]) -> None:
+        """Gives commands other keys than their own, which they take from any that had them."""
+        taken = [each for key in keys.values() for each in QKeySequence.listFromString(key)]
+        for command, action in self._actions.values():
+            own = QKeySequence.listFromString(keys.get(command.id, command.key))
+            action.setShortcuts([each for each in own if command.id in keys or each not in taken])
+            key = self.keys(command.id)
+            action.setToolTip(f"{command.title} ({key})" if key else command.title)
 
     def refresh(self) -> None:
         for command, action in self._actions.values():
@@ -65,10 +79,8 @@ class Actions:
             self.refresh()
 
         action = QAction(command.title, window, checkable=command.checked is not None)
-        action.setShortcuts(QKeySequence.listFromString(command.key))
         action.setAutoRepeat(command.repeats)
         action.setIconText(command.button)
-        action.setToolTip(f"{command.title} ({command.key})" if command.key else command.title)
         action.triggered.connect(run)
         self._actions[command.id] = command, action
         return action

@@ -95,7 +95,10 @@ class Jobs(QObject):
         for key in list(self._open):
             self.cancel(key)
 
-    def close(self) -> None:
+    def close(self, finish: bool = False) -> None:
+        """With `finish`, the work is done first, though no result is delivered."""
+        if finish:
+            self._pool.shutdown()
         self.cancel_all()
         self._pool.shutdown(cancel_futures=True)
 

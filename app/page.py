@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QMainWindow
 
 from app.activity import Activity
 from app.commands import Actions, Command, Group
-from app.help import KeyList
+from app.help import Bindings, KeyList
 from app.jobs import Jobs
-from app.widgets import label
+from app.widgets import label, pop_up
 
 
 class Page(QMainWindow):
@@ -30,6 +30,7 @@ class Page(QMainWindow):
         self.toolbar.setMovable(False)
         keys = Group("Help", (Command("keys", "Keys and mouse", "F1", self._list_keys),))
         self.commands = Actions(self, self.toolbar, (*groups, keys))
+        self._bindings = Bindings(self.commands, type(self).__name__)
         self._hint = label(role="quiet", wrap=False)
         self._hint.setMinimumWidth(1)
         self._hint.setIndent(8)
@@ -58,6 +59,4 @@ class Page(QMainWindow):
             jobs.close()
 
     def _list_keys(self) -> None:
-        keys = KeyList(self, self.commands.groups, self.mouse)
-        keys.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        keys.show()
+        pop_up(KeyList(self, self._bindings, self.mouse))

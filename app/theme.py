@@ -9,6 +9,8 @@ PANEL, FIELD, LINE = "#16191d", "#0f1114", "#2a2f36"
 TEXT, QUIET = "#c2c8d0", "#858e99"
 ACCENT, SELECTED = "#5cb8c7", "#22414a"
 CAUTION, FAULT, MARK = "#dfae52", "#ee7a70", "#f2e08a"
+READER = "#7fd6a4"
+"""The reader's own marks, as `MARK` is the model's."""
 
 _STYLE = f"""
 QToolBar {{ border: 0; border-bottom: 1px solid {LINE}; padding: 3px 6px; spacing: 2px; }}
@@ -20,6 +22,14 @@ QToolButton::menu-indicator {{ width: 0; }}
 QToolButton[unseen="true"] {{ color: {CAUTION}; }}
 QPushButton {{ border: 1px solid #3a414a; border-radius: 4px; padding: 6px 14px; }}
 QPushButton[role="primary"] {{ background: {SELECTED}; border-color: {ACCENT}; }}
+QPushButton:disabled {{ background: transparent; border-color: {LINE}; }}
+QLineEdit, QPlainTextEdit[role="field"] {{
+    background: {FIELD}; border: 1px solid {LINE}; border-radius: 3px; padding: 3px;
+}}
+QLineEdit:focus, QPlainTextEdit[role="field"]:focus {{ border-color: {ACCENT}; }}
+QTabWidget::pane {{ border: 0; border-top: 1px solid {LINE}; }}
+QTabBar::tab {{ padding: 7px 14px; color: {QUIET}; }}
+QTabBar::tab:selected {{ color: {TEXT}; border-bottom: 2px solid {ACCENT}; }}
 QMenu {{ background: {PANEL}; border: 1px solid {LINE}; }}
 QMenu::item:selected {{ background: {SELECTED}; }}
 QMenu::item:disabled {{ color: #565e68; }}

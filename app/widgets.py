@@ -7,7 +7,17 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QLabel, QPushButton, QToolButton, QTreeWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
@@ -31,6 +41,32 @@ def tool_button(text: str, on_click: Callable[[], object]) -> QToolButton:
     return made
 
 
+def check_box(text: str, is_on: bool) -> QCheckBox:
+    made = QCheckBox(text)
+    made.setChecked(is_on)
+    return made
+
+
+def row_of(*widgets: QWidget | None) -> QHBoxLayout:
+    """None is a stretch."""
+    row = QHBoxLayout()
+    for widget in widgets:
+        if widget is None:
+            row.addStretch()
+        else:
+            row.addWidget(widget)
+    return row
+
+
+def pop_up(dialog: QDialog) -> None:
+    """Over its window, with no event loop of its own. Enter presses only the primary button."""
+    for each in dialog.findChildren(QPushButton):
+        each.setAutoDefault(False)
+        each.setDefault(each.property("role") == "primary")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.open()
+
+
 def table(*headings: str) -> QTreeWidget:
     made = QTreeWidget()
     made.setRootIsDecorated(False)
@@ -38,6 +74,18 @@ def table(*headings: str) -> QTreeWidget:
     made.setHeaderLabels(headings)
     made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return made
+
+
+def fill(tree: QTreeWidget, rows: list[QTreeWidgetItem]) -> None:
+    """Replaces a table's rows if their text has changed, and else leaves it as the user has it."""
+
+    def cells(row: QTreeWidgetItem | None) -> list[str]:
+        return [row.text(column) for column in range(tree.columnCount())] if row else []
+
+    now = map(tree.topLevelItem, range(tree.topLevelItemCount()))
+    if list(map(cells, now)) != list(map(cells, rows)):
+        tree.clear()
+        tree.addTopLevelItems(rows)
 
 
 def to_image(picture: np.ndarray) -> QImage:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cad_core.imaging.hanging import Layout, in_hanging_order, places
+from cad_core.imaging.hanging import Layout, Technique, counterpart, in_hanging_order, places
 from cad_core.imaging.header import Header
 
 
@@ -18,11 +18,15 @@ class Slot:
     image: Header | None
     alternatives: int = 0
     """How many other images of the study have the same side and view."""
+    is_prior: bool = False
 
 
 class Arrangement:
-    def __init__(self, images: Iterable[Header] = ()) -> None:
+    def __init__(self, images: Iterable[Header] = (), preferred: Layout = Layout.FOUR) -> None:
         self.images = in_hanging_order(list(images))
+        self.prior_images: list[Header] = []
+        self.compares = False
+        self._preferred = preferred
         self.seen: set[Path] = set()
         self._chosen_layout: Layout | None = None
         self._before_single: Layout | None = None
@@ -30,16 +34,28 @@ class Arrangement:
 
     @property
     def layout(self) -> Layout:
-        """Until the reader chooses, the smallest that holds every CC and MLO."""
+        """Until the reader chooses, the usual one, or a smaller that holds every CC and MLO."""
         if self._chosen_layout:
             return self._chosen_layout
         views = {place.view for place in places(self.images, Layout.FOUR) if place.images}
         if len(self.images) < 2 or not views:
             return Layout.SINGLE
-        return Layout.FOUR if len(views) == 2 else Layout((views.pop(),))
+        return self._preferred if len(views) == 2 else Layout((views.pop(),))
 
     @property
     def slots(self) -> list[Slot]:
+        """The current study's, then, when comparing, its prior's in the same order."""
+        current = self._current_slots
+        return current + [self._prior_slot(slot) for slot in current if self.compares]
+
+    def _prior_slot(self, slot: Slot) -> Slot:
+        if slot.image:
+            return Slot(slot.title, counterpart(slot.image, self.prior_images), is_prior=True)
+        same = (each for each in in_hanging_order(self.prior_images) if each.title == slot.title)
+        return Slot(slot.title, next(same, None), is_prior=True)
+
+    @property
+    def _current_slots(self) -> list[Slot]:
         if self.layout is Layout.SINGLE:
             image = self._latest_of(self.images)
             if image is None:
@@ -57,8 +73,8 @@ class Arrangement:
 
     @property
     def active(self) -> Header | None:
-        """The image on screen that the reader last chose."""
-        return self._latest_of(self.shown)
+        """The current study's image on screen that the reader last chose."""
+        return self._latest_of(slot.image for slot in self._current_slots if slot.image)
 
     def set_layout(self, layout: Layout) -> None:
         if active := self.active:
@@ -66,6 +82,9 @@ class Arrangement:
         if self.layout is not Layout.SINGLE:
             self._before_single = self.layout
         self._chosen_layout = layout
+
+    def overview(self) -> None:
+        self._preferred, self._chosen_layout, self.compares = Layout.FOUR, None, False
 
     def toggle_single(self) -> None:
         if self.layout is Layout.SINGLE:
@@ -75,6 +94,11 @@ class Arrangement:
 
     def choose(self, image: Header) -> None:
         """Brings an image on screen: in its own place if the layout has one, else alone."""
+        if image in self.prior_images:
+            pair = [slot.image for slot in self._current_slots if slot.title == image.title]
+            if pair and pair[0]:
+                self._remember(pair[0])
+            return
         if not any(image in place.images for place in places(self.images, self.layout)):
             self.set_layout(Layout.SINGLE)
         self._remember(image)
@@ -84,9 +108,31 @@ class Arrangement:
         index = self.images.index(active) + by if active else 0
         self.choose(self.images[index % len(self.images)])
 
+    @property
+    def techniques(self) -> list[Technique]:
+        """Those in which the active image's view was taken."""
+        active = self.active
+        same = {Technique.of(each) for each in self.images if active and each.title == active.title}
+        return [each for each in Technique if each in same]
+
+    def next_technique(self) -> None:
+        """Every view goes from 2D to synthetic to stack, as far as it has them."""
+        if (active := self.active) is None:
+            return
+        techniques = self.techniques
+        wanted = techniques[(techniques.index(Technique.of(active)) + 1) % len(techniques)]
+        images = [each for each in reversed(self.images) if Technique.of(each) is wanted]
+        for image in sorted(images, key=lambda each: each.title == active.title):
+            self._remember(image)
+
+    def add(self, images: Iterable[Header]) -> None:
+        known = {image.path for image in self.images}
+        self.images = in_hanging_order([*self.images, *(h for h in images if h.path not in known)])
+
     def correct(self, image: Header) -> None:
         """Takes the reader's side and view for one image."""
         self.images = in_hanging_order([image if h.path == image.path else h for h in self.images])
+        self.prior_images = [image if h.path == image.path else h for h in self.prior_images]
 
     def _remember(self, image: Header) -> None:
         self._recent = [image.path, *(path for path in self._recent if path != image.path)]

@@ -61,6 +61,10 @@ class Camera:
         vertical, horizontal = spacing.mm if spacing else (self._unscaled_mm,) * 2
         return (vertical, horizontal) if film.hung.orientation.transpose else (horizontal, vertical)
 
+    def actual_scale(self, film: Film, device_ratio: float) -> float:
+        """At which one stored pixel is one of the monitor's own."""
+        return 1 / (min(self.pixel_mm(film)) * device_ratio)
+
     def to_viewport(self, film: Film) -> np.ndarray:
         """Takes (x, y, 1) in stored pixels to the viewport."""
         scale, (width_mm, height_mm) = self.scale, self._size_mm(film)

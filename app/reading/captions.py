@@ -30,8 +30,14 @@ def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
     header, patient = film.header, film.header.patient
     known = header.side and header.view
     lines = [Line(header.title, theme.TEXT if known else theme.CAUTION, large=True)]
-    if exam.study and exam.study.is_prior:
+    is_named = not exam.preferences.now.teaching
+    if slot.is_prior or (exam.study and exam.study.is_prior):
         lines.append(Line("PRIOR", theme.CAUTION, large=True))
+    if slot.is_prior and exam.study and exam.study.date and header.study_date:
+        months = round((exam.study.date - header.study_date).days / 30.44)
+        lines.append(Line(f"{months} month{'s' * (months != 1)} earlier", theme.CAUTION))
+    if exam.is_partial and not slot.is_prior:
+        lines.append(Line("Partial study", theme.FAULT))
     lines += [Line(label, theme.CAUTION) for label in sorted(header.labels)]
     if header.frames > 1:
         lines.append(Line(f"Frame {film.mammogram.frame + 1} of {header.frames}", theme.TEXT))
@@ -41,7 +47,7 @@ def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
         lines.append(Line("View set by reader"))
     if not known:
         lines.append(Line("Right-click to set it"))
-    if exam.display.corner_text:
+    if exam.display.corner_text and is_named:
         born = f"Born {patient.birth_date}" if patient.birth_date else ""
         date = f"Study {header.study_date}" if header.study_date else ""
         source = CBIS_ISSUER if patient.issuer == CBIS_ISSUER else ""
@@ -53,8 +59,10 @@ def technical_lines(exam: Exam, film: Film, zoom: float) -> list[Line]:
     display, header, lines = exam.display, film.header, []
     if film.mask.problem and (display.grid or display.mask.value):
         lines.append(Line(f"Mask failed: {film.mask.problem}", theme.FAULT))
-    if display.model:
+    if display.model and exam.is_current(film):
         lines.append(model_outcome(exam, film))
+    if display.local_contrast:
+        lines.append(Line("Local contrast enhanced", theme.CAUTION))
     if not display.corner_text:
         return lines
     if display.technique:

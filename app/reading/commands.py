@@ -8,10 +8,17 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from app.commands import Command, Group
-from app.reading.display import MaskStyle, Windowing
+from app.reading.arrangement import Arrangement
+from app.reading.display import MaskStyle, Tool, Windowing
 from app.reading.exam import Exam
+from app.reading.film import Film
 from app.reading.marks import marks
 from app.reading.presets import next_preset
+from app.reading.report.commands import report_commands
+from app.widgets import pop_up
+from app.workstation.calibration import Calibration, monitor_name
+from app.workstation.commands import workstation_commands
+from cad_core.errors import MammoscopeError
 from cad_core.imaging.hanging import Layout
 from cad_core.inference.heatmap import Heat
 from cad_core.patches.grid import SIZES_PX
@@ -21,7 +28,10 @@ if TYPE_CHECKING:
 
 MOUSE = (
     ("Drag", "Pan"),
-    ("Wheel", "Zoom"),
+    ("Wheel", "Zoom; in a stack, scroll"),
+    ("Ctrl+wheel", "Zoom a stack"),
+    ("Click on a mark", "Select it"),
+    ("Drag a selected mark", "Move it; by a corner, resize it"),
     ("Right-drag; Shift+drag", "Window"),
     ("Double-click", "One image, and back"),
     ("Click on the grid", "Flag a patch, or unflag it"),
@@ -41,7 +51,7 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             f"layout-{choice.name.lower()}",
             title,
             key,
-            partial(exam.arrange, lambda arrangement: arrangement.set_layout(choice)),
+            partial(_lay_out, exam, choice),
             checked=lambda: exam.study is not None and exam.arrangement.layout is choice,
             button=button,
         )
@@ -51,6 +61,24 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
         is_on = lambda: getattr(exam.display, field)  # noqa: E731
         return on_study(field.replace("_", "-"), title, key, run, checked=is_on, button=button)
 
+    def tool(choice: Tool, title: str, key: str, button: str = "") -> Command:
+        def is_on() -> bool:
+            return exam.display.tool is choice
+
+        def run() -> None:
+            exam.show(tool=Tool.PAN if is_on() else choice)
+
+        return on_study(choice.name.lower(), title, key, run, checked=is_on, button=button)
+
+    def setting(field: str, title: str, key: str, **more: Any) -> Command:
+        def is_on() -> bool:
+            return bool(getattr(exam.preferences.now, field))
+
+        def run() -> None:
+            exam.preferences.change(**{field: not is_on()})
+
+        return Command(field.replace("_", "-"), title, key, run, checked=is_on, **more)
+
     def steps(id: str, keys: tuple[str, str], step: Callable[[int], None], **more: Any) -> Group:
         forward = on_study(f"next-{id}", f"Next {id}", keys[0], partial(step, 1), **more)
         back = on_study(f"previous-{id}", f"Previous {id}", keys[1], partial(step, -1), **more)
@@ -59,38 +87,60 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
     def is_stack() -> bool:
         return exam.active is not None and exam.active.header.frames > 1
 
-    def is_busy() -> bool:
-        return any(jobs.busy for jobs in screen.jobs)
-
-    def shows_worklist() -> bool:
-        return exam.study is not None and not screen.worklist.isHidden()
+    def step_frame(by: int) -> None:
+        if film := exam.active:
+            screen.player.step(film, by)
 
     opening = (
         Command("open-folder", "Open folder…", "Ctrl+O", screen.ask_for_folder, button="Open"),
         Command("open-files", "Open files…", "Ctrl+Shift+O", screen.ask_for_files),
         Command("open-samples", "Open the sample exams", "", screen.open_samples),
-        on_study(
-            "worklist",
-            "Worklist",
-            "L",
-            screen.toggle_worklist,
-            checked=shows_worklist,
-            button="Worklist",
-        ),
-        Command("cancel", "Cancel", "Esc", screen.cancel, is_busy),
+        Command("recent", "Open recent", "Ctrl+R", screen.offer_recent, lambda: screen.has_recent),
+        setting("shows_worklist", "Worklist", "L", button="List"),
+        Command("search", "Search the worklist", "Ctrl+F", screen.worklist.begin_search),
+        Command("cancel", "Cancel; back to the images", "Esc", screen.cancel),
     )
     layouts = (
         layout(Layout.FOUR, "Four views", "1", "4 views"),
         layout(Layout.CC, "CC pair", "2", "CC"),
         layout(Layout.MLO, "MLO pair", "3", "MLO"),
-        layout(Layout.SINGLE, "Single image", "4", "Single"),
+        layout(Layout.SINGLE, "Single image", "4", ""),
+        Command(
+            "compare",
+            "Compare with the prior",
+            "P",
+            partial(exam.arrange, _toggle_prior),
+            lambda: exam.prior is not None,
+            lambda: exam.arrangement.compares,
+            "Prior",
+        ),
+        Command(
+            "older", "Older prior", "Shift+P", partial(_older, exam), lambda: len(exam.priors) > 1
+        ),
+        setting("two_monitors", "Two monitors", "F10"),
     )
     zooming = (
-        on_study("fit", "Fit", "F", partial(_fit, exam), button="Fit"),
+        on_study("fit", "Fit, all at the same size", "F", partial(_fit, exam), button="Fit"),
         on_study("actual", "Actual pixels", "A", partial(_actual_pixels, screen), button="1:1"),
+        on_study("true-size", "True size", "S", partial(_true_size, screen)),
         on_study("zoom-in", "Zoom in", "+; =", partial(_zoom, exam, _ZOOM_STEP), repeats=True),
         on_study("zoom-out", "Zoom out", "-", partial(_zoom, exam, 1 / _ZOOM_STEP), repeats=True),
-        switch("ruler", "Ruler", "D", "Ruler"),
+        switch("magnifier", "Magnifier", "Z"),
+    )
+    measuring = (
+        tool(Tool.RULER, "Ruler", "D", "Ruler"),
+        tool(Tool.ELLIPSE, "Ellipse", "O"),
+        on_study("clear", "Clear measurements", "Shift+D", partial(_clear_measurements, exam)),
+    )
+    stacks = (
+        Command("play", "Play the stack", "/", screen.player.toggle, is_stack),
+        Command(
+            "next-technique",
+            "2D, synthetic or stack",
+            "V",
+            partial(exam.arrange, Arrangement.next_technique),
+            lambda: len(exam.arrangement.techniques) > 1,
+        ),
     )
     windowing = (
         on_study("preset", "Next named window", "W", partial(next_preset, exam)),
@@ -100,13 +150,15 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "I",
             partial(_invert, exam),
             checked=lambda: exam.display.windowing.invert,
-            button="Invert",
         ),
+        switch("local_contrast", "Local contrast", "E"),
         on_study("reset", "Reset window and zoom", "R", partial(_reset, exam)),
     )
     text = (
         switch("corner_text", "Corner text", "C"),
         switch("technique", "Technique and dose", "Shift+C"),
+        setting("teaching", "Hide patient identity", "Ctrl+T"),
+        setting("shows_scores", "Model scores in the worklist", ""),
     )
     patches = (
         on_study(
@@ -123,7 +175,6 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "T",
             partial(_toggle_mask_panel, exam),
             checked=lambda: exam.display.mask_panel,
-            button="Threshold",
         ),
         switch("grid", "Patch grid", "G", "Grid"),
         on_study(
@@ -147,11 +198,21 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
     )
     return [
         Group("File", opening),
-        steps("study", ("PgDown", "PgUp"), screen.worklist.step),
+        *workstation_commands(screen),
+        steps("step", ("Space", "Shift+Space; Backspace"), screen.protocol.step),
+        steps(
+            "study",
+            ("PgDown", "PgUp"),
+            screen.worklist.step,
+            enabled=lambda: bool(screen.worklist.studies),
+        ),
         steps("image", ("Right", "Left"), lambda by: exam.arrange(lambda each: each.step(by))),
-        steps("frame", (".", ","), exam.step_frame, enabled=is_stack, repeats=True),
-        *(Group("View", commands) for commands in (layouts, zooming, windowing, text)),
+        steps("frame", (".", ","), step_frame, enabled=is_stack, repeats=True),
+        Group("Study", stacks),
+        *(Group("View", commands) for commands in (layouts, zooming, measuring, windowing, text)),
         *(Group("Overlays", commands) for commands in (patches, model)),
+        Group("Report", (tool(Tool.MARK, "Draw a finding", "K", "Draw"),)),
+        *report_commands(screen),
     ]
 
 
@@ -188,13 +249,52 @@ def _zoom(exam: Exam, factor: float) -> None:
         exam.moved.emit()
 
 
+def _lay_out(exam: Exam, layout: Layout) -> None:
+    exam.arrange(lambda arrangement: arrangement.set_layout(layout))
+    exam.preferences.change(layout=layout.name)
+
+
+def _toggle_prior(arrangement: Arrangement) -> None:
+    arrangement.compares = not arrangement.compares
+
+
+def _older(exam: Exam) -> None:
+    if exam.prior:
+        exam.arrangement.compares = True
+        exam.compare_with(exam.priors[(exam.priors.index(exam.prior) + 1) % len(exam.priors)])
+
+
+def _clear_measurements(exam: Exam) -> None:
+    for film in exam.films.values():
+        film.measurements.clear()
+    exam.moved.emit()
+
+
 def _actual_pixels(screen: ReadingScreen) -> None:
-    """One stored pixel of the active image to one of the monitor's own."""
-    camera = screen.exam.camera
     if film := screen.exam.active:
-        scale = 1 / (min(camera.pixel_mm(film)) * screen.devicePixelRatioF())
-        if camera.px_per_mm is None:  # the middle of a fitted image is often air
-            camera.look_at(film, film.mask.center_px, scale)
-        else:
-            camera.zoom(film, scale)
-        screen.exam.moved.emit()
+        ratio = screen.lightbox.active_viewport.devicePixelRatioF()
+        _set_scale(screen.exam, film, screen.exam.camera.actual_scale(film, ratio))
+
+
+def _true_size(screen: ReadingScreen) -> None:
+    """A monitor's own account of its size is often wrong, so it has to be measured once."""
+    exam, viewport = screen.exam, screen.lightbox.active_viewport
+    px_per_mm = exam.preferences.now.monitor_px_per_mm.get(monitor_name(viewport))
+    if not (film := exam.active):
+        return
+    if film.header.spacing is None:
+        exam.failed.emit(MammoscopeError("This image states no scale, so it has no true size."))
+    elif px_per_mm:
+        _set_scale(exam, film, px_per_mm / viewport.devicePixelRatioF())
+    else:
+        calibration = Calibration(viewport, exam.preferences)
+        calibration.accepted.connect(partial(_true_size, screen))
+        pop_up(calibration)
+
+
+def _set_scale(exam: Exam, film: Film, px_per_mm: float) -> None:
+    if exam.camera.px_per_mm is None:  # the middle of a fitted image is often air
+        exam.camera.look_at(film, film.mask.center_px, px_per_mm)
+    else:
+        exam.camera.zoom(film, px_per_mm)
+    exam.moved.emit()

@@ -15,6 +15,12 @@ class MaskStyle(Enum):
     OFF, OUTLINE, CUT_OUT = range(3)
 
 
+class Tool(Enum):
+    """What a drag does."""
+
+    PAN, RULER, ELLIPSE, MARK = range(4)
+
+
 @dataclass(frozen=True)
 class Windowing:
     preset: str | None = None
@@ -54,8 +60,18 @@ class Display:
     weak_findings: bool = False
     corner_text: bool = True
     technique: bool = False
-    ruler: bool = False
+    tool: Tool = Tool.PAN
+    magnifier: bool = False
+    local_contrast: bool = False
+    report: bool = False
 
     def for_next_study(self) -> Display:
         """Each study starts in its own grey scale, and the first read is the reader's own."""
-        return replace(self, windowing=Windowing(), model=False, ruler=False)
+        return replace(
+            self,
+            windowing=Windowing(),
+            model=False,
+            tool=Tool.PAN,
+            local_contrast=False,
+            report=False,
+        )

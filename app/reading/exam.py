@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,51 +15,95 @@ from app.reading.camera import Camera
 from app.reading.display import Display
 from app.reading.film import Film
 from app.reading.model import Model
+from app.reading.report.draft import Draft
+from app.workstation.preferences import Preferences
 from cad_core.curation import corrections, verdicts
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import Reason
 from cad_core.errors import MammoscopeError, UnreadableFile
 from cad_core.imaging.geometry import Box
-from cad_core.imaging.hanging import hang
+from cad_core.imaging.hanging import Layout, counterpart, hang
 from cad_core.imaging.header import Header, Side
 from cad_core.imaging.studies import Study
 from cad_core.inference.analysis import Analysis
 from cad_core.patches.grid import tile_grid
+from cad_core.reporting.dicom.stored_marks import StoredMark
+from cad_core.reporting.store import ReportStore
 
-FILMS_KEPT = 10
-"""Of a larger study, the rest are decoded when they come on screen."""
+FILMS_KEPT = 12
+"""Of a larger study and its prior, the rest are decoded when they come on screen."""
 
 
 class Exam(QObject):
     changed = Signal()
+    opened = Signal()
     moved = Signal()
-    """Only the camera, the window or a ruler changed: the viewports alone need painting."""
+    """Only the camera, the window or a measurement changed: the viewports alone need painting."""
     failed = Signal(object)
 
-    def __init__(self, log: DecisionLog, parent: QObject) -> None:
+    def __init__(self, log: DecisionLog, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
-        self._log = log
+        self._log, self.preferences = log, preferences
         self.study: Study | None = None
+        self.priors: list[Study] = []
+        self.prior: Study | None = None
         self.arrangement, self.display, self.camera = Arrangement(), Display(), Camera()
         self.films: dict[Path, Film] = {}
+        self.ready: dict[Header, Film] = {}
+        """The next study's films, decoded ahead."""
         self.unopened: dict[Path, str] = {}
         """Why an image has no film, unless it is on its way."""
-        self.model = Model()
+        self.stored_marks: set[StoredMark] = set()
+        self.is_partial = False
+        self.model = Model(log.path.parent)
+        self.draft = Draft(ReportStore(log.path.parent), self)
         self.decoding, self.analysing = Jobs("Opening", 2, self), Jobs("Analysing", 1, self)
         self._model_is_stopped = False
+        self.draft.changed.connect(self.changed)
+        self.draft.failed.connect(self.failed)
 
     @property
     def active(self) -> Film | None:
         image = self.arrangement.active
         return self.films.get(image.path) if image else None
 
-    def open(self, study: Study | None) -> None:
+    @property
+    def mammograms(self) -> list[Header]:
+        """The study's own images that are there to be read, with the reader's corrections."""
+        paths = {image.path for image in self.study.mammograms} if self.study else set()
+        return [image for image in self.arrangement.images if image.path in paths]
+
+    def open_film(self, image: Header) -> Film:
+        """For a worker."""
+        return Film.open(image, self._log)
+
+    def is_current(self, film: Film) -> bool:
+        """As opposed to the prior's."""
+        return film.header in self.arrangement.images
+
+    def open(self, study: Study | None, priors: Sequence[Study] = ()) -> None:
         self.decoding.cancel_all()
         self.analysing.cancel_all()
-        self.study, self.films, self.unopened = study, {}, {}
-        self.arrangement = Arrangement(study.images if study else ())
+        self.study, self.films, self.unopened, self.prior = study, {}, {}, None
+        self.arrangement = Arrangement((), Layout[self.preferences.now.layout])
         self.display = self.display.for_next_study()
         self.camera.reset()
+        self.draft.open(study)
+        self.opened.emit()
+        self.update(study, priors)
+
+    def update(self, study: Study | None, priors: Sequence[Study]) -> None:
+        """Takes in images and priors that have arrived, and leaves the screen as it is."""
+        self.study, self.priors = study, list(priors)
+        self.arrangement.add(study.images if study else ())
+        chosen = [each for each in priors if self.prior and each.key == self.prior.key]
+        self.compare_with(next(iter([*chosen, *priors]), None))
+
+    def compare_with(self, prior: Study | None) -> None:
+        if prior != self.prior:
+            self.prior = prior
+            self.arrangement.prior_images = list(prior.images) if prior else []
+            self.arrangement.compares &= prior is not None
         self._settle()
 
     def cancel(self) -> None:
@@ -78,15 +122,17 @@ class Exam(QObject):
             self._model_is_stopped = False
             for film in self.films.values():
                 film.analysis_error = ""
+        if not self.display.model:
+            self.draft.proposal = None
         if choices.keys() == {"windowing"}:
             self.moved.emit()
         else:
             self._settle()
 
     def arrange(self, change: Callable[[Arrangement], None]) -> None:
-        before = self.arrangement.layout
+        before = self.arrangement.layout, self.arrangement.compares
         change(self.arrangement)
-        if self.arrangement.layout is not before:
+        if (self.arrangement.layout, self.arrangement.compares) != before:
             self.camera.reset()
         self._settle()
 
@@ -94,17 +140,13 @@ class Exam(QObject):
         self.unopened.pop(image.path, None)
         self.arrange(lambda arrangement: arrangement.choose(image))
 
-    def step_frame(self, by: int) -> None:
-        if (film := self.active) and 0 <= film.mammogram.frame + by < film.header.frames:
-            self._decode(film.mammogram.header, film.mammogram.frame + by)
-
     def flag(self, film: Film, box_px: Box, reason: Reason | None) -> None:
-        if self._save(verdicts.flag, film, box_px, reason):
+        if self._save(verdicts.flag, film.mammogram.digest, box_px, reason):
             film.flags = verdicts.flags(self._log, film.mammogram.digest)
             self.changed.emit()
 
     def set_threshold(self, film: Film, threshold: int | None) -> None:
-        if self._save(corrections.set_threshold, film, threshold):
+        if self._save(corrections.set_threshold, film.digest, threshold):
             film.mask = film.mask.with_threshold(threshold)
             film.threshold_is_chosen = threshold is not None
             film.tiles, film.analysis = {}, None
@@ -112,19 +154,19 @@ class Exam(QObject):
             self._settle()
 
     def set_view(self, film: Film, choice: tuple[Side, str] | None) -> None:
-        if self._save(corrections.set_view, film, choice):
+        if self.draft.marks_on(film, any_frame=True):
+            self.failed.emit(MammoscopeError("An image with findings keeps its side and view."))
+        elif self._save(corrections.set_view, film.digest, choice):
             mammogram, automatic = film.mammogram, film.mask.with_threshold(None)
-            film.header = corrections.corrected_header(
-                self._log, mammogram.digest, mammogram.header
-            )
+            film.header = corrections.corrected_header(self._log, film.digest, mammogram.header)
             film.hung = hang(film.header, automatic.grey, automatic.region)
             self.arrangement.correct(film.header)
             self.choose(film.header)
 
-    def _save(self, write: Callable[..., None], film: Film, *decision: object) -> bool:
+    def _save(self, write: Callable[..., None], digest: str, *decision: object) -> bool:
         """Nothing is shown as decided until it is on disk."""
         try:
-            write(self._log, film.mammogram.digest, *decision)
+            write(self._log, digest, *decision)
         except MammoscopeError as error:
             self.failed.emit(MammoscopeError(f"Not saved: {error}"))
             return False
@@ -132,19 +174,29 @@ class Exam(QObject):
 
     def _settle(self) -> None:
         """Starts whatever work the screen now needs, the images in view first."""
-        shown = self.arrangement.shown
-        wanted = {image.path: image for image in (*shown, *self.arrangement.images)}
+        arrangement, shown = self.arrangement, self.arrangement.shown
+        pairs = (counterpart(image, arrangement.prior_images) for image in arrangement.images)
+        wanted = dict.fromkeys(h.path for h in (*shown, *arrangement.images, *pairs) if h)
         kept = list(wanted)[:FILMS_KEPT]
         self.films = {path: self.films[path] for path in kept if path in self.films}
-        own_headers = {image.path: image for image in self.study.images} if self.study else {}
-        for path in kept:
+        own_headers = {h.path: h for each in (self.study, self.prior) if each for h in each.images}
+        for path in filter(own_headers.__contains__, kept):
+            if film := self.ready.pop(own_headers[path], None):
+                self.decoding.cancel(path)
+                arrangement.correct(self.films.setdefault(path, film).header)
             if film := self.films.get(path):
                 self._complete(film)
             elif path not in self.decoding and path not in self.unopened:
                 self._decode(own_headers[path])
-        self.arrangement.seen.update(image.path for image in shown)
+        shown = arrangement.shown
+        arrangement.seen.update(image.path for image in shown)
         films = [self.films[image.path] for image in shown if image.path in self.films]
-        self.camera.frame(films, self.arrangement.images)
+        self.camera.frame(films, [*arrangement.images, *arrangement.prior_images])
+        for film in films:
+            if self.is_current(film):
+                self.draft.note_viewed(film)
+            elif self.prior and self.prior.date:
+                self.draft.note_compared(self.prior.date)
         self.changed.emit()
 
     def _complete(self, film: Film) -> None:
@@ -162,10 +214,11 @@ class Exam(QObject):
                 self.failed.emit,
             )
         has_outcome = film.analysis or film.analysis_error or film in self.analysing
-        if self.display.model and not has_outcome and not self._model_is_stopped:
+        is_wanted = self.display.model and self.is_current(film) and not self._model_is_stopped
+        if is_wanted and not has_outcome:
             self._analyse(film)
 
-    def _decode(self, image: Header, frame: int | None = None) -> None:
+    def _decode(self, image: Header) -> None:
         def done(film: Film) -> None:
             self.films[image.path] = film
             self.arrangement.correct(film.header)
@@ -173,11 +226,11 @@ class Exam(QObject):
 
         def failed(error: MammoscopeError) -> None:
             cause = error.cause if isinstance(error, UnreadableFile) else error
-            self.unopened[image.path] = f"{image.path.name} cannot be shown: {cause}"
+            self.unopened[image.path] = f"{image.title} cannot be shown: {cause}"
             self.failed.emit(error)
             self.changed.emit()
 
-        self.decoding.submit(image.path, lambda _: Film.open(image, self._log, frame), done, failed)
+        self.decoding.submit(image.path, lambda _: self.open_film(image), done, failed)
 
     def _analyse(self, film: Film) -> None:
         def done(analysis: Analysis) -> None:

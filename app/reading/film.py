@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
+from app.reading.coverage import Coverage
+from app.reading.measurement import Measurement
 from cad_core.curation import corrections, verdicts
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import Reason
@@ -33,11 +33,16 @@ class Film:
     tiles: dict[int, list[Tile]] = field(default_factory=dict)
     analysis: Analysis | None = None
     analysis_error: str = ""
-    ruler_px: tuple[tuple[float, float], tuple[float, float]] | None = None
+    measurements: list[Measurement] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.digest = self.mammogram.digest
+        """Of a stack, that of the frame it opened on, whichever is shown."""
+        self.coverage = Coverage(self.mask.region, self.box_px)
 
     @classmethod
-    def open(cls, header: Header, log: DecisionLog, frame: int | None = None) -> Film:
-        mammogram = load(header, frame)
+    def open(cls, header: Header, log: DecisionLog) -> Film:
+        mammogram = load(header)
         header = corrections.corrected_header(log, mammogram.digest, header)
         automatic = find_breast(mammogram.grey)
         threshold = corrections.chosen_threshold(log, mammogram.digest)
@@ -59,9 +64,3 @@ class Film:
         """The window of that name, or the default if this file has none."""
         windows = self.mammogram.grey_scale.windows
         return next((window for window in windows if window.name == name), windows[0])
-
-    def distance(self, start_px: tuple[float, float], end_px: tuple[float, float]) -> str:
-        spacing, across_px = self.header.spacing, np.subtract(end_px, start_px)
-        if spacing is None:
-            return f"{np.hypot(*across_px):.0f} px"
-        return f"{np.hypot(*across_px * spacing.mm[::-1]):.1f} mm"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
@@ -19,8 +21,11 @@ from app import theme
 from app.reading.captions import model_outcome
 from app.reading.exam import Exam
 from app.reading.marks import Mark, jump_to, marks
-from app.widgets import label, table, to_image
+from app.reading.report.marking import accept, reject
+from app.widgets import button, fill, label, row_of, table, to_image
 from cad_core.inference.heatmap import Heat, palette
+
+_VERDICT_SIGNS = {"": "", "accepted": "✓", "rejected": "✗"}
 
 
 class Legend(QWidget):
@@ -73,8 +78,15 @@ class FindingsPanel(QWidget):
             column.addWidget(widget)
         column.addLayout(form)
         caveat = label("Scores rank the marks. They are not the patient's risk.", "quiet")
-        for each in (self.outcome, self.table, self.weak, caveat):
-            column.addWidget(each)
+        self._verdicts = (
+            button("Accept", partial(accept, exam)),
+            button("Reject", partial(reject, exam)),
+        )
+        column.addWidget(self.outcome)
+        column.addWidget(self.table)
+        column.addLayout(row_of(*self._verdicts))
+        column.addWidget(self.weak)
+        column.addWidget(caveat)
         exam.changed.connect(self._refresh)
         self.hide()
 
@@ -93,11 +105,13 @@ class FindingsPanel(QWidget):
         return slider
 
     def _jump(self, item: QTreeWidgetItem) -> None:
-        jump_to(self._exam, self._marks[self.table.indexOfTopLevelItem(item)])
+        mark = self._marks[self.table.indexOfTopLevelItem(item)]
+        jump_to(self._exam, mark.film, mark.finding.box_px)
+        self._exam.draft.select(proposal=(mark.film, mark.finding))
 
     def _refresh(self) -> None:
         exam, runner = self._exam, self._exam.model.runner
-        self.setVisible(exam.display.model)
+        self.setVisible(exam.display.model and not exam.display.report)
         self.title.setText(f"Model {runner.pack.title}" if runner else "Model")
         self.device.setText(f"Running on {runner.device}" if runner else "Not loaded")
         self.notice.setText(runner.notice if runner else "")
@@ -105,10 +119,13 @@ class FindingsPanel(QWidget):
         self.heat.setCurrentText(exam.display.heat)
         self._threshold_name.setText(f"From {exam.display.heat_threshold:.2f}")
         self.outcome.setText(self._outcomes())
-        if self._marks != (now := marks(exam)):
-            self._marks = now
-            self.table.clear()
-            self.table.addTopLevelItems([_row(mark) for mark in now])
+        self._marks = marks(exam)
+        fill(self.table, [_row(mark) for mark in self._marks])
+        for row, mark in enumerate(self._marks):
+            if mark.is_selected:
+                self.table.setCurrentIndex(self.table.model().index(row, 0))
+        for each in self._verdicts:
+            each.setEnabled(exam.draft.proposal is not None)
         self.update()
 
     def _outcomes(self) -> str:
@@ -126,7 +143,11 @@ class FindingsPanel(QWidget):
 
 def _row(mark: Mark) -> QTreeWidgetItem:
     finding = mark.finding
-    cells = [str(mark.number), mark.film.header.title, finding.kind.title()]
+    cells = [
+        f"{mark.number} {_VERDICT_SIGNS[mark.verdict]}".strip(),
+        mark.film.header.title,
+        finding.kind.title(),
+    ]
     item = QTreeWidgetItem([*cells, f"{finding.score:.2f}", f"{finding.malignancy:.2f}"])
     for column in range(item.columnCount()):
         item.setForeground(column, QColor(theme.TEXT if finding.shown else theme.QUIET))

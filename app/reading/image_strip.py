@@ -37,7 +37,7 @@ class ImageStrip(QScrollArea):
             if button.property("unseen") != unseen:
                 button.setProperty("unseen", unseen)
                 button.style().polish(button)
-        count = len(self._images) - len(arrangement.seen)
+        count = sum(image.path not in arrangement.seen for image in self._exam.mammograms)
         self.unseen.setText(f"{count} not yet seen" if count else "")
 
     def _rebuild(self, images: list[Header]) -> None:
@@ -47,7 +47,9 @@ class ImageStrip(QScrollArea):
         row.setContentsMargins(6, 0, 6, 0)
         row.setSpacing(3)
         for image in images:
-            title = " · ".join([image.title, *sorted(image.labels - {Label.LOSSY})])
+            title = " · ".join(
+                [image.title, *sorted(image.labels - {Label.LOSSY, Label.NOT_BREAST})]
+            )
             counts[title] += 1
             text = title if counts[title] == 1 else f"{title} ({counts[title]})"
             self.buttons.append(tool_button(text, partial(self._exam.choose, image)))

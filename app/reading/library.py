@@ -3,16 +3,34 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from app.jobs import Jobs
-from cad_core.errors import MammoscopeError, Progress
-from cad_core.imaging.files import Scan, scan
+from cad_core.errors import MammoscopeError, Progress, UnreadableFile
+from cad_core.imaging.files import Document, Scan, scan
 from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study, group_studies
+from cad_core.reporting.dicom.stored_marks import StoredMark, read_marks
+
+Listing = tuple[Scan, dict[str, Header], set[StoredMark]]
+
+
+def list_files(paths: Sequence[Path], progress: Progress) -> Listing:
+    found, marks = scan(paths, progress), set[StoredMark]()
+    for document in found.documents:
+        try:
+            if own := read_marks(document):
+                marks |= own
+                found.errors = [
+                    e for e in found.errors if not (isinstance(e, Document) and e.path == document)
+                ]
+        except UnreadableFile as error:
+            found.errors.append(error)
+    return found, {os.path.realpath(header.path): header for header in found.headers}, marks
 
 
 class Library(QObject):
@@ -23,16 +41,26 @@ class Library(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.studies: list[Study] = []
+        self.stored_marks: set[StoredMark] = set()
+        self.partial_folders: set[Path] = set()
         self.problems: list[str] = []
         self.jobs = Jobs("Reading headers", 1, self)
         self._headers: dict[str, Header] = {}
 
     def open(self, paths: Sequence[Path]) -> None:
-        def work(progress: Progress) -> tuple[Scan, dict[str, Header]]:
-            found = scan(paths, progress)
-            return found, {os.path.realpath(header.path): header for header in found.headers}
+        self.jobs.submit(tuple(paths), partial(list_files, paths), self._show, self.report)
 
-        self.jobs.submit(tuple(paths), work, self._add, self.report)
+    def add(self, listing: Listing) -> None:
+        """To the worklist, without opening anything."""
+        found, headers, marks = listing
+        self._headers |= headers
+        self.stored_marks |= marks
+        self.studies = group_studies(self._headers.values())
+        self.report(*found.errors)
+
+    def forget(self, paths: Collection[Path]) -> None:
+        self._headers = {key: h for key, h in self._headers.items() if h.path not in paths}
+        self.add((Scan(), {}, set()))
 
     def report(self, *errors: MammoscopeError) -> None:
         self.problems = list(dict.fromkeys([*self.problems, *map(str, errors)]))
@@ -42,15 +70,12 @@ class Library(QObject):
         self.problems = []
         self.changed.emit()
 
-    def _add(self, outcome: tuple[Scan, dict[str, Header]]) -> None:
-        found, headers = outcome
-        self._headers |= headers
-        self.studies = group_studies(self._headers.values())
-        if not headers and not found.errors:
+    def _show(self, listing: Listing) -> None:
+        found, headers, marks = listing
+        self.add(listing)
+        if not (headers or marks or found.errors):
             self.report(MammoscopeError("No images were found there."))
-        self.report(*found.errors)
         new = {header.path for header in found.headers}
-        for study in self.studies:
-            if any(image.path in new for image in study.images):
-                self.found.emit(study)
-                break
+        studies = [each for each in self.studies if any(h.path in new for h in each.images)]
+        if studies:
+            self.found.emit(studies[0])

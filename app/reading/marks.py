@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from app.reading.exam import Exam
 from app.reading.film import Film
+from cad_core.imaging.geometry import Box
 from cad_core.inference.findings import Finding
 
 WEAKEST_LISTED = 0.02
@@ -17,6 +18,8 @@ class Mark:
     number: int
     film: Film
     finding: Finding
+    verdict: str
+    is_selected: bool
 
 
 def marks(exam: Exam) -> list[Mark]:
@@ -29,14 +32,18 @@ def marks(exam: Exam) -> list[Mark]:
         if finding.shown or (weak and finding.score >= WEAKEST_LISTED)
     ]
     found.sort(key=lambda pair: (-pair[1].score, pair[0].header.path))
-    return [Mark(number, *pair) for number, pair in enumerate(found, 1)]
+    draft = exam.draft
+    return [
+        Mark(number, *pair, draft.verdict(*pair), draft.proposal == pair)
+        for number, pair in enumerate(found, 1)
+    ]
 
 
-def jump_to(exam: Exam, mark: Mark) -> None:
+def jump_to(exam: Exam, film: Film, box_px: Box) -> None:
     """Brings a finding to the middle of its viewport, close enough to judge."""
-    exam.choose(mark.film.header)
-    camera, box_px = exam.camera, mark.finding.box_px
-    size_mm = max(box_px.width, box_px.height) * max(camera.pixel_mm(mark.film))
+    exam.choose(film.header)
+    camera = exam.camera
+    size_mm = max(box_px.width, box_px.height) * max(camera.pixel_mm(film))
     scale = min(camera.viewport_px) / max(CLOSE_UP_MM, 1.5 * size_mm)
-    camera.look_at(mark.film, box_px.center, max(scale, camera.fit))
+    camera.look_at(film, box_px.center, max(scale, camera.fit))
     exam.moved.emit()

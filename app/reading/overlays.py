@@ -14,11 +14,13 @@ from app.reading.captions import Line, draw_block
 from app.reading.display import Display, MaskStyle
 from app.reading.film import Film
 from app.reading.marks import Mark
+from app.reading.measurement import Measurement
 from app.widgets import to_image
 from cad_core.imaging.geometry import Box
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.heatmap import Heat, coloured, heat_values, palette
 from cad_core.patches.mask import BreastMask
+from cad_core.reporting.dicom.stored_marks import StoredMark
 
 _REMEMBERED = 8
 
@@ -39,9 +41,30 @@ class Overlays:
         if display.grid:
             self._grid(display.grid_px, hovered_px)
         for mark in marks:
-            self._mark(mark)
-        if display.ruler and self._film.ruler_px:
-            self._ruler(*self._film.ruler_px)
+            if not mark.verdict:
+                self._mark(mark)
+        for measurement in self._film.measurements:
+            self._measurement(measurement)
+
+    def reader_mark(self, box_px: Box, number: str, is_selected: bool = False) -> None:
+        rect = self._rect(box_px)
+        self._painter.setPen(_pen(theme.READER, 1.5))
+        self._painter.drawRect(rect)
+        for corner in box_px.corners if is_selected else ():
+            handle = QRectF(0, 0, 6, 6)
+            handle.moveCenter(self._to_viewport.map(QPointF(*corner)))
+            self._painter.fillRect(handle, QColor(theme.READER))
+        if number:
+            below = rect.bottomLeft() + QPointF(3, 6)
+            draw_block(self._painter, [Line(number, theme.READER)], below, backed=True)
+
+    def stored_mark(self, mark: StoredMark) -> None:
+        colour, who = (theme.READER, "Reader") if mark.by_reader else (theme.MARK, "Model")
+        rect = self._rect(mark.box_px)
+        self._painter.setPen(_pen(colour, 1.5, 255, Qt.PenStyle.DotLine))
+        self._painter.drawRect(rect)
+        beside = rect.topRight() + QPointF(8, 0)
+        draw_block(self._painter, [Line(f"{who}, saved", colour)], beside, backed=True)
 
     def _cut_out(self, mask: BreastMask) -> None:
         outside = self._to_viewport.map(_outline_path(mask))
@@ -88,22 +111,28 @@ class Overlays:
         painter, shown = self._painter, mark.finding.shown
         rect = self._rect(mark.finding.box_px).adjusted(-3, -3, 3, 3)
         colour = theme.MARK if shown else theme.TEXT
+        width = 2 if mark.is_selected else 1
         painter.setPen(
-            _pen(colour, 1, 255, Qt.PenStyle.SolidLine if shown else Qt.PenStyle.DashLine)
+            _pen(colour, width, 255, Qt.PenStyle.SolidLine if shown else Qt.PenStyle.DashLine)
         )
         painter.drawRect(rect)
         above = rect.topLeft() - QPointF(0, painter.fontMetrics().height() + 3)
         draw_block(painter, [Line(str(mark.number), colour)], above, backed=True)
 
-    def _ruler(self, start_px: tuple[float, float], end_px: tuple[float, float]) -> None:
-        line = self._to_viewport.map(QLineF(*start_px, *end_px))
-        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._painter.setPen(_pen(theme.ACCENT, 1.5))
-        self._painter.drawLine(line)
-        for end in (line.p1(), line.p2()):
-            self._painter.drawEllipse(end, 2.5, 2.5)
-        reading = Line(self._film.distance(start_px, end_px), theme.ACCENT)
-        draw_block(self._painter, [reading], line.p2() + QPointF(10, 6), backed=True)
+    def _measurement(self, measurement: Measurement) -> None:
+        painter = self._painter
+        line = self._to_viewport.map(QLineF(*measurement.start_px, *measurement.end_px))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(_pen(theme.ACCENT, 1.5))
+        if measurement.is_ellipse:
+            painter.drawEllipse(QRectF(line.p1(), line.p2()).normalized())
+        else:
+            painter.drawLine(line)
+            for end in (line.p1(), line.p2()):
+                painter.drawEllipse(end, 2.5, 2.5)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        reading = Line(measurement.reading(self._film.header.spacing), theme.ACCENT)
+        draw_block(painter, [reading], line.p2() + QPointF(10, 6), backed=True)
 
     def _rect(self, box_px: Box) -> QRectF:
         return self._to_viewport.mapRect(QRectF(*box_px.overlap(self._film.box_px)))

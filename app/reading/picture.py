@@ -30,17 +30,18 @@ class Picture:
         to_device: np.ndarray,
         screen: Box,
         windowing: Windowing,
+        local_contrast: bool,
     ) -> None:
-        if self._placed != (placed := (film, to_device.tobytes(), screen)):
+        if self._placed != (placed := (film.pyramid, to_device.tobytes(), screen, local_contrast)):
             self._placed, self._image = placed, None
             self._screenful = film.pyramid.screenful(to_device, film.hung.orientation, screen)
-        if self._windowed != (windowed := (film, windowing)):
+        if self._windowed != (windowed := (film.pyramid, windowing)):
             self._windowed, self._image = windowed, None
             self._table = film.mammogram.grey_scale.table(windowing.window(film), windowing.invert)
         if self._screenful is None:
             return
         ratio = painter.device().devicePixelRatioF()
         if self._image is None:
-            self._image = to_image(self._screenful.grey(self._table))
+            self._image = to_image(self._screenful.grey(self._table, local_contrast))
             self._image.setDevicePixelRatio(ratio)
         painter.drawImage(QPointF(self._screenful.left, self._screenful.top) / ratio, self._image)

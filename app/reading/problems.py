@@ -8,14 +8,15 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QWidget
 from app import theme
 from app.reading.library import Library
 from app.widgets import button
+from app.workstation.preferences import Preferences
 
 _MOST_LINES = 4
 
 
 class Problems(QWidget):
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, preferences: Preferences) -> None:
         super().__init__()
-        self._library = library
+        self._library, self._preferences = library, preferences
         self.text = QPlainTextEdit(readOnly=True)
         self.text.setFrameShape(QFrame.Shape.NoFrame)
         self.text.setStyleSheet(f"color: {theme.FAULT}; background: {theme.PANEL}")
@@ -25,10 +26,13 @@ class Problems(QWidget):
         row.addWidget(self.text, 1)
         row.addWidget(button("Dismiss", library.dismiss_problems))
         library.changed.connect(self._refresh)
+        preferences.changed.connect(self._refresh)
         self.hide()
 
     def _refresh(self) -> None:
         problems = self._library.problems
+        if problems and self._preferences.now.teaching:  # a file's name may be the patient's
+            problems = ["Something failed. Turn off Hide patient identity to read what."]
         self.text.setPlainText("\n".join(reversed(problems)))
         lines = min(len(problems) + 1, _MOST_LINES)
         self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 18)

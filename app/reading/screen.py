@@ -3,32 +3,49 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFileDialog,
     QHBoxLayout,
+    QMenu,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
 
 from app.commands import Group
+from app.pacs.link import Link
 from app.page import Page
+from app.reading.ahead import Ahead
+from app.reading.arrangement import Arrangement
 from app.reading.commands import MOUSE, reading_commands
+from app.reading.display import Tool
 from app.reading.exam import Exam
 from app.reading.findings_panel import FindingsPanel
+from app.reading.hints import hint
 from app.reading.image_strip import ImageStrip
 from app.reading.library import Library
 from app.reading.lightbox import Lightbox
 from app.reading.mask_panel import MaskPanel
+from app.reading.player import Player
 from app.reading.presets import PresetButton
 from app.reading.problems import Problems
+from app.reading.protocol import Protocol
+from app.reading.report.panel import ReportPanel
+from app.reading.watcher import Watcher
 from app.reading.welcome import Welcome
 from app.reading.worklist import Worklist
+from app.workstation.preferences import Preferences
+from app.workstation.upkeep import Upkeep
 from cad_core.curation.log import DecisionLog
 from cad_core.imaging.samples import sample_exams
+from cad_core.reporting.store import Status
+
+_RECENT_FOLDERS = 8
 
 
 class ReadingScreen(Page):
@@ -36,84 +53,138 @@ class ReadingScreen(Page):
 
     def __init__(self, log: DecisionLog, common: Sequence[Group]) -> None:
         super().__init__()
-        self.library, self.exam = Library(self), Exam(log, self)
-        self.jobs = (self.library.jobs, self.exam.decoding, self.exam.analysing)
-        self.welcome = Welcome(self.open_samples, self.ask_for_folder, self.ask_for_files)
-        self.worklist, self.problems = Worklist(self.library, self.exam), Problems(self.library)
-        self.strip, self.lightbox = ImageStrip(self.exam), Lightbox(self.exam)
-        self.findings, self.mask_panel = FindingsPanel(self.exam), MaskPanel(self.exam)
-        self._folder = ""
-        letter_px = self.fontMetrics().horizontalAdvance("0")
-        self.worklist.setFixedWidth(30 * letter_px)
-        self.findings.setFixedWidth(35 * letter_px)
+        self.preferences = preferences = Preferences(log.path.parent, self)
+        self.library, self.exam = Library(self), Exam(log, preferences, self)
+        library, exam = self.library, self.exam
+        self.player, self.ahead = Player(exam, log), Ahead(exam)
+        self.watcher = Watcher(library, preferences)
+        self.link, self.upkeep = Link(library, self.watcher, preferences), Upkeep(library, exam)
+        self.jobs = (library.jobs, exam.decoding, exam.analysing, *self.link.jobs, self.upkeep.jobs)
+        self.welcome = Welcome(
+            self.open_samples, self.ask_for_folder, self.ask_for_files, partial(self.run, "pacs")
+        )
+        self.worklist = Worklist(library, exam, self.ahead)
+        self.problems, self.strip = Problems(library, preferences), ImageStrip(exam)
+        self.lightbox = Lightbox(exam, self.player)
+        self.protocol = Protocol(exam, self.lightbox)
+        self.findings, self.mask_panel = FindingsPanel(exam), MaskPanel(exam)
+        self.report = ReportPanel(exam, self.player, self.run)
+        self._recent = QMenu(self)
+        self._lay_out()
 
-        study = QWidget()
+        for signal in (exam.failed, preferences.failed):
+            signal.connect(library.report)
+        for signal in (exam.changed, preferences.changed, self.link.changed):
+            signal.connect(self.refresh)
+        preferences.changed.connect(exam.changed)
+        exam.opened.connect(self.lightbox.setFocus)
+        self.protocol.finished.connect(self._finish_reading)
+        self.mask_panel.tried.connect(self.lightbox.try_mask)
+        self.furnish((*reading_commands(self), *common))
+        self.toolbar.insertWidget(self.commands["ruler"], PresetButton(exam))
+        self.lightbox.second.addActions(
+            [a for a in self.findChildren(QAction) if a.parent() is self]
+        )
+        self.link.start()
+
+    @property
+    def hint(self) -> str:
+        return " · ".join(filter(None, (self.link.news, hint(self) or super().hint)))
+
+    @property
+    def has_recent(self) -> bool:
+        """A folder's name may be the patient's."""
+        return bool(self.preferences.now.recent_folders) and not self.preferences.now.teaching
+
+    def run(self, command_id: str) -> None:
+        self.commands[command_id].trigger()
+
+    def open_samples(self) -> None:
+        self.library.open(sample_exams())
+
+    def open_folder(self, folder: str) -> None:
+        self._remember(folder)
+        self.library.open([Path(folder)])
+
+    def ask_for_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Open folder", self._last_folder):
+            self.open_folder(folder)
+
+    def ask_for_files(self) -> None:
+        if names := QFileDialog.getOpenFileNames(self, "Open files", self._last_folder)[0]:
+            self._remember(str(Path(names[0]).parent))
+            self.library.open([Path(name) for name in names])
+
+    def offer_recent(self) -> None:
+        self._recent.clear()
+        for folder in self.preferences.now.recent_folders:
+            self._recent.addAction(folder.replace("&", "&&"), partial(self.open_folder, folder))
+        self._recent.popup(self.mapToGlobal(self.toolbar.geometry().bottomLeft()))
+
+    def cancel(self) -> None:
+        """Esc first leaves a field or puts a tool away; only then does it stop work."""
+        if self.report.is_being_edited or self.worklist.search.hasFocus():
+            self.lightbox.setFocus()
+        elif self.exam.display.tool is not Tool.PAN:
+            self.exam.show(tool=Tool.PAN)
+        else:
+            self.player.stop()
+            self.exam.cancel()
+            super().cancel()
+
+    def refresh(self) -> None:
+        super().refresh()
+        self._pages.setCurrentIndex(self.exam.study is not None)
+
+    def shut_down(self) -> None:
+        self.lightbox.second.hide()
+        self.watcher.timer.stop()
+        self.player.stop()
+        for each in (self.ahead, self.link, self.upkeep, self.watcher.jobs, self.player.jobs):
+            each.close()
+        super().shut_down()
+
+    @property
+    def _last_folder(self) -> str:
+        return self.preferences.now.recent_folders[0] if self.has_recent else ""
+
+    def _remember(self, folder: str) -> None:
+        folders = dict.fromkeys((folder, *self.preferences.now.recent_folders))
+        self.preferences.change(recent_folders=tuple(folders)[:_RECENT_FOLDERS])
+
+    def _finish_reading(self) -> None:
+        """After the protocol comes the report and, once that is signed, the next study."""
+        exam = self.exam
+        if exam.draft.report.signature and exam.display.report:
+            self.worklist.step(1)
+        else:
+            exam.draft.set_status(Status.READ)
+            exam.arrange(Arrangement.overview)
+            exam.show(report=True)
+
+    def _lay_out(self) -> None:
+        letter_px = self.fontMetrics().horizontalAdvance("0")
+        for panel, letters in ((self.worklist, 30), (self.findings, 35), (self.report, 42)):
+            panel.setFixedWidth(letters * letter_px)
+        study, body = QWidget(), QWidget()
         row, middle = _tight(QHBoxLayout()), _tight(QVBoxLayout())
         middle.addWidget(self.strip)
         middle.addWidget(self.lightbox, 1)
-        row.addWidget(self.worklist)
         row.addLayout(middle, 1)
         row.addWidget(self.findings)
+        row.addWidget(self.report)
         stack = _tight(QVBoxLayout(study))
         stack.addLayout(row, 1)
         stack.addWidget(self.mask_panel)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(study)
-        body = QWidget()
-        self.setCentralWidget(body)
-        column = _tight(QVBoxLayout(body))
-        column.addWidget(self._pages, 1)
+        top, column = _tight(QHBoxLayout()), _tight(QVBoxLayout(body))
+        top.addWidget(self.worklist)
+        top.addWidget(self._pages, 1)
+        column.addLayout(top, 1)
         column.addWidget(self.problems)
-
-        self.library.found.connect(self.exam.open)
-        self.exam.failed.connect(self.library.report)
-        self.exam.changed.connect(self.refresh)
-        self.mask_panel.tried.connect(self.lightbox.try_mask)
-        self.furnish((*reading_commands(self), *common))
-        self.toolbar.insertWidget(self.commands["invert"], PresetButton(self.exam))
-
-    @property
-    def hint(self) -> str:
-        """What the mouse does now."""
-        display = self.exam.display
-        if not self.exam.study:
-            return super().hint
-        if display.ruler:
-            return "Drag to measure · D puts the ruler away"
-        if display.grid:
-            flagged = sum(len(film.flags) for film in self.exam.films.values())
-            return (
-                f"{display.grid_px} px grid, {flagged} flagged · Click a patch to flag it, "
-                "right-click to say why · Shift+G changes the size"
-            )
-        return (
-            "Drag to pan · Wheel to zoom · Right-drag to window · Double-click for one image · F1"
-        )
-
-    def open_samples(self) -> None:
-        self.library.open(sample_exams())
-
-    def ask_for_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Open folder", self._folder):
-            self._folder = folder
-            self.library.open([Path(folder)])
-
-    def ask_for_files(self) -> None:
-        if names := QFileDialog.getOpenFileNames(self, "Open files", self._folder)[0]:
-            self._folder = str(Path(names[0]).parent)
-            self.library.open([Path(name) for name in names])
-
-    def toggle_worklist(self) -> None:
-        self.worklist.setHidden(not self.worklist.isHidden())
-
-    def cancel(self) -> None:
-        self.exam.cancel()
-        super().cancel()
-
-    def refresh(self) -> None:
-        super().refresh()
-        self._pages.setCurrentIndex(self.exam.study is not None)
+        self.setCentralWidget(body)
 
 
 def _tight(layout: QBoxLayout) -> QBoxLayout:

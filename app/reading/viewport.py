@@ -5,19 +5,24 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from app import theme
 from app.reading import captions
 from app.reading.arrangement import Arrangement, Slot
+from app.reading.coverage_map import draw_coverage
+from app.reading.display import Tool, Windowing
 from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.image_menu import image_menu
 from app.reading.marks import marks
 from app.reading.overlays import Overlays
 from app.reading.picture import Picture
+from app.reading.player import Player
+from app.reading.report.marking import select_at
+from app.reading.strokes import Stroke, begin_stroke
 from cad_core.curation.verdicts import Reason
 from cad_core.imaging.geometry import Box
 from cad_core.patches.mask import BreastMask
@@ -25,6 +30,7 @@ from cad_core.patches.mask import BreastMask
 _LONG_DRAG_PX = 500
 _WHEEL_ZOOM = 1.25
 _WHEEL_NOTCH = 120
+_LENS_PX, _LENS_POWER = 300, 2
 
 
 @dataclass
@@ -32,19 +38,22 @@ class _Drag:
     start: QPointF
     last: QPointF
     has_moved: bool = False
+    stroke: Stroke | None = None
 
 
 class Viewport(QWidget):
-    def __init__(self, exam: Exam, parent: QWidget) -> None:
+    def __init__(self, exam: Exam, player: Player, parent: QWidget) -> None:
         super().__init__(parent)
-        self._exam = exam
+        self._exam, self._player = exam, player
         self.slot = Slot("", None)
         self.trial_mask: BreastMask | None = None
         """Shown in place of the film's own while its threshold is being dragged."""
-        self._picture = Picture()
+        self._picture, self._lens = Picture(), Picture()
         self._drag: _Drag | None = None
         self._pointer: QPointF | None = None
+        self._wheel_turn = 0
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMouseTracking(True)
 
     @property
@@ -54,9 +63,9 @@ class Viewport(QWidget):
     def hold(self, slot: Slot) -> None:
         self.slot = slot
         if self.film is None:
-            self._picture = Picture()
+            self._picture, self._lens = Picture(), Picture()
         display = self._exam.display
-        pointing = display.grid or display.ruler
+        pointing = display.grid or display.tool is not Tool.PAN
         self.setCursor(Qt.CursorShape.CrossCursor if pointing else Qt.CursorShape.ArrowCursor)
         self.update()
 
@@ -76,28 +85,72 @@ class Viewport(QWidget):
         exam, ratio = self._exam, self.devicePixelRatioF()
         to_device = np.diag([ratio, ratio, 1]) @ exam.camera.to_viewport(film)
         screen = Box(0, 0, self.width() * ratio, self.height() * ratio)
-        self._picture.paint(painter, film, to_device, screen, exam.display.windowing)
+        zoom = np.abs(to_device[:2, :2]).max()
+        self._picture.paint(painter, film, to_device, screen, *self._looks)
         hovered_px = self._tile_at(film, self._pointer) if self._pointer is not None else None
-        Overlays(painter, film, self.to_viewport(film)).draw(
+        overlays = Overlays(painter, film, self.to_viewport(film))
+        overlays.draw(
             exam.display,
             self.trial_mask or film.mask,
             [mark for mark in marks(exam) if mark.film is film],
             hovered_px,
         )
+        self._paint_findings(overlays, film)
         margin, right = captions.MARGIN_PX, not film.hung.wall_on_right
         x = self.width() - margin if right else margin
         lines = captions.identity_lines(exam, self.slot, film)
         if film is exam.active and len(exam.arrangement.shown) > 1:
             painter.fillRect(0, 0, self.width(), 2, QColor(theme.SELECTED).lighter(150))
         captions.draw_block(painter, lines, QPointF(x, margin), right)
-        lines = captions.technical_lines(exam, film, np.abs(to_device[:2, :2]).max())
+        lines = captions.technical_lines(exam, film, zoom)
         captions.draw_block(painter, lines, QPointF(x, self.height() - margin), right, bottom=True)
+        if np.abs(to_device[:2, :2]).max(0).min() > 0.999:
+            in_view_px = screen.transformed(np.linalg.inv(to_device))
+            film.coverage.see(in_view_px)
+            draw_coverage(painter, film, in_view_px)
+        if exam.display.magnifier and self._pointer is not None:
+            self._paint_lens(painter, film, to_device, self._pointer)
         if hovered_px and self._pointer is not None:
             lines = captions.tile_lines(exam, film, hovered_px)
             captions.draw_block(painter, lines, self._pointer + QPointF(22, 22), backed=True)
 
+    @property
+    def _looks(self) -> tuple[Windowing, bool]:
+        return self._exam.display.windowing, self._exam.display.local_contrast
+
+    def _paint_findings(self, overlays: Overlays, film: Film) -> None:
+        exam, stroke = self._exam, self._drag.stroke if self._drag else None
+        own = exam.draft.marks_on(film)
+        for stored in exam.stored_marks:
+            here = stored.instance_uid, stored.frame
+            if here == (film.header.instance_uid, film.mammogram.frame):
+                is_own = any(mark.box_px == stored.box_px for *_, mark in own)
+                if not is_own if stored.by_reader else exam.display.model:
+                    overlays.stored_mark(stored)
+        for number, lesion, mark in own:
+            overlays.reader_mark(mark.box_px, f"Finding {number}", lesion == exam.draft.selected)
+        if stroke and stroke.box_px:
+            overlays.reader_mark(stroke.box_px, "")
+
+    def _paint_lens(
+        self, painter: QPainter, film: Film, to_device: np.ndarray, at: QPointF
+    ) -> None:
+        """Twice the size, and never less than one stored pixel to one of the monitor's."""
+        ratio = self.devicePixelRatioF()
+        power = max(_LENS_POWER, 1 / np.abs(to_device[:2, :2]).max())
+        x, y = at.x() * ratio * (1 - power), at.y() * ratio * (1 - power)
+        lens = Box(at.x() - _LENS_PX / 2, at.y() - _LENS_PX / 2, _LENS_PX, _LENS_PX)
+        painter.setClipRect(QRectF(*lens))
+        painter.fillRect(QRectF(*lens), Qt.GlobalColor.black)
+        enlarged = np.array([[power, 0, x], [0, power, y], [0, 0, 1]]) @ to_device
+        self._lens.paint(painter, film, enlarged, Box(*np.multiply(lens, ratio)), *self._looks)
+        painter.setClipping(False)
+        painter.setPen(QColor(theme.QUIET))
+        painter.drawRect(QRectF(*lens))
+
     def _paint_absence(self, painter: QPainter) -> None:
-        text, colour = f"No {self.slot.title} in this study", theme.QUIET
+        study = "the prior" if self.slot.is_prior else "this study"
+        text, colour = f"No {self.slot.title} in {study}", theme.QUIET
         if image := self.slot.image:
             text = self._exam.unopened.get(image.path, f"Opening {self.slot.title}…")
             colour = theme.CAUTION if image.path in self._exam.unopened else theme.QUIET
@@ -109,6 +162,9 @@ class Viewport(QWidget):
         self._drag = _Drag(event.position(), event.position())
         if self.slot.image:
             self._exam.choose(self.slot.image)
+        if (film := self.film) and event.button() == Qt.MouseButton.LeftButton:
+            to_stored = self.to_viewport(film).inverted()[0]
+            self._drag.stroke = begin_stroke(self._exam, film, to_stored, event.position())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._exam.display.grid or event.button() != Qt.MouseButton.LeftButton:
@@ -120,7 +176,7 @@ class Viewport(QWidget):
         at, drag, film, exam = event.position(), self._drag, self.film, self._exam
         if not (drag and film and event.buttons()):
             self._pointer = at
-            if exam.display.grid:
+            if exam.display.grid or exam.display.magnifier:
                 self.update()
             return
         drag.has_moved |= (at - drag.start).manhattanLength() > QApplication.startDragDistance() / 2
@@ -132,14 +188,16 @@ class Viewport(QWidget):
             step /= _LONG_DRAG_PX
             exam.show(windowing=exam.display.windowing.dragged(step.x(), step.y()))
             return
-        if exam.display.ruler and event.buttons() & Qt.MouseButton.LeftButton:
-            film.ruler_px = self._stored(film, drag.start), self._stored(film, at)
+        if drag.stroke:
+            drag.stroke.reach(self._stored(film, at))
         else:
             exam.camera.pan(film, step.x(), step.y())
         exam.moved.emit()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, self._drag, film = self._drag, None, self.film
+        if drag and drag.has_moved and drag.stroke:
+            drag.stroke.finish()
         if not drag or drag.has_moved or not film:
             return
         box_px = self._tile_at(film, drag.start)
@@ -148,9 +206,18 @@ class Viewport(QWidget):
             menu.popup(event.globalPosition().toPoint())
         elif event.button() == Qt.MouseButton.LeftButton and box_px:
             self._exam.flag(film, box_px, None if box_px in film.flags else Reason.UNSTATED)
+        elif event.button() == Qt.MouseButton.LeftButton:
+            select_at(self._exam, film, self._stored(film, drag.start))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if film := self.film:
+        film = self.film
+        if film and film.header.frames > 1 and not event.modifiers():
+            # A touchpad turns the wheel by parts of a notch.
+            self._wheel_turn -= event.angleDelta().y()
+            notches = int(self._wheel_turn / _WHEEL_NOTCH)
+            self._wheel_turn -= notches * _WHEEL_NOTCH
+            self._player.step(film, notches)
+        elif film:
             factor, at = _WHEEL_ZOOM ** (event.angleDelta().y() / _WHEEL_NOTCH), event.position()
             self._exam.camera.zoom_by(film, factor, (at.x(), at.y()))
             self._exam.moved.emit()

@@ -14,7 +14,9 @@ Action = Callable[[], None]
 
 
 class Welcome(QWidget):
-    def __init__(self, open_sample: Action, open_folder: Action, open_files: Action) -> None:
+    def __init__(
+        self, open_sample: Action, open_folder: Action, open_files: Action, search_pacs: Action
+    ) -> None:
         super().__init__()
         self.sample = button("Open a sample exam", open_sample, "primary")
         buttons = QHBoxLayout()
@@ -23,6 +25,7 @@ class Welcome(QWidget):
             self.sample,
             button("Open folder…", open_folder),
             button("Open files…", open_files),
+            button("Search a PACS…", search_pacs),
         ):
             buttons.addWidget(each)
         buttons.addStretch()
@@ -40,6 +43,9 @@ class Welcome(QWidget):
         column.addSpacing(8)
         column.addLayout(buttons)
         column.addSpacing(8)
-        say("Then press M for the breast mask, G for the patch grid, H for the heatmap.", "quiet")
+        say(
+            "Then Space steps through the study, H shows the heatmap, and B opens the report.",
+            "quiet",
+        )
         column.addStretch(5)
         say(CREDIT, "quiet")

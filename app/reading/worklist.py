@@ -1,70 +1,178 @@
-"""The list of patients and their studies."""
+"""The list of studies: searched, filtered and sorted."""
 
 from __future__ import annotations
 
+import datetime
+from typing import get_args
+
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from app import theme
+from app.forms.fields import Choice
+from app.reading.ahead import Ahead
 from app.reading.exam import Exam
 from app.reading.library import Library
-from app.widgets import table
-from cad_core.imaging.studies import Study
+from app.widgets import fill, row_of, table
+from cad_core.imaging.studies import Study, priors_of
+from cad_core.reporting.store import Status
+from cad_core.workstation.inbox import is_partial
+from cad_core.workstation.settings import Order
+
+_NEW_LINE = "\u2028"
+"""Qt shows a line separator as a new line, where it would show a line feed as a space."""
 
 
 class Worklist(QWidget):
-    def __init__(self, library: Library, exam: Exam) -> None:
+    def __init__(self, library: Library, exam: Exam, ahead: Ahead) -> None:
         super().__init__()
-        self._library, self._exam = library, exam
-        self._studies: list[Study] = []
-        self._current: Study | None = None
+        self._library, self._exam, self._ahead = library, exam, ahead
+        self._preferences = exam.preferences
+        self.studies: list[Study] = []
+        """As listed."""
+        self.search = QLineEdit(placeholderText="Name, id or date", clearButtonEnabled=True)
+        self.status = Choice(list(Status), "All")
+        self.order = Choice(get_args(Order))
         self.table = table("Patient", "Study")
+        self.table.setHeaderHidden(True)
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        header.resizeSection(1, self.fontMetrics().horizontalAdvance("4 images, prior") + 18)
+        header.resizeSection(1, self.fontMetrics().horizontalAdvance("Unread, partial") + 14)
+        controls = QVBoxLayout()
+        controls.setContentsMargins(6, 6, 6, 0)
+        controls.addWidget(self.search)
+        controls.addLayout(row_of(self.status, self.order))
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(controls)
         column.addWidget(self.table)
-        self.table.currentItemChanged.connect(self._open)
-        library.changed.connect(self._refresh)
-        exam.changed.connect(self._refresh)
+        self.table.currentItemChanged.connect(self._open_item)
+        self.search.returnPressed.connect(self._open_first_match)
+        self.order.chosen.connect(lambda order: self._preferences.change(order=order))
+        for signal in (self.search.textChanged, self.status.chosen, ahead.scored):
+            signal.connect(self._refresh)
+        self._preferences.changed.connect(self._refresh)
+        exam.draft.status_changed.connect(self._refresh)
+        library.changed.connect(self._take_in)
+        library.found.connect(self.open)
+        self._refresh()
+
+    def open(self, study: Study | None) -> None:
+        self._exam.is_partial = study is not None and self._is_partial(study)
+        self._exam.open(study, priors_of(study, self._library.studies) if study else ())
+        self._refresh()
 
     def step(self, by: int) -> None:
-        row = self.table.currentIndex().row() + by
-        if 0 <= row < len(self._studies):
-            self._exam.open(self._studies[row])
+        """Passes over priors, which are read beside their successors, unless one is open."""
+        current = self._exam.study
+        before, after = self._around()
+        studies = after if by > 0 else before[::-1]
+        wanted = [each for each in studies if not each.is_prior or (current and current.is_prior)]
+        if wanted:
+            self.open(wanted[0])
 
-    def _open(self, item: QTreeWidgetItem | None) -> None:
+    def begin_search(self) -> None:
+        self._preferences.change(shows_worklist=True)
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _open_first_match(self) -> None:
+        if study := next(filter(self._matches, self.studies), None):
+            self.search.clearFocus()
+            self.open(study)
+
+    def _open_item(self, item: QTreeWidgetItem | None) -> None:
         if item:
-            self._exam.open(self._studies[self.table.indexOfTopLevelItem(item)])
+            self.open(self.studies[self.table.indexOfTopLevelItem(item)])
+
+    def _take_in(self) -> None:
+        exam, library = self._exam, self._library
+        exam.stored_marks = library.stored_marks
+        if current := exam.study:
+            path = current.images[0].path
+            same = (s for s in library.studies if any(image.path == path for image in s.images))
+            now = next(same, None) or next((s for s in library.studies if s.id == current.id), None)
+            if now and now.id == current.id and set(now.images) >= set(current.images):
+                exam.is_partial = self._is_partial(now)
+                exam.update(now, priors_of(now, library.studies))
+            else:
+                self.open(now)
+        self._refresh()
 
     def _refresh(self) -> None:
-        study = self._exam.study
-        if self._studies is self._library.studies and self._current is study:
-            return
-        self.table.blockSignals(True)
-        if self._studies is not self._library.studies:
-            self._studies = self._library.studies
-            self.table.clear()
-            self.table.addTopLevelItems([_row(each) for each in self._studies])
-        self._current = study
-        keys = [each.key for each in self._studies]
-        row = keys.index(study.key) if study and study.key in keys else -1
-        self.table.setCurrentIndex(self.table.model().index(row, 0))
-        self.table.blockSignals(False)
+        settings, current = self._preferences.now, self._exam.study
+        self.setVisible(settings.shows_worklist and bool(self._library.studies))
+        self.order.show_value(settings.order)
+        self.search.setEchoMode(
+            QLineEdit.EchoMode.Password if settings.teaching else QLineEdit.EchoMode.Normal
+        )
+        # The open study stays, so that there is a next one after it is marked read.
+        listed = [s for s in self._library.studies if self._matches(s) or s == current]
+        self.studies = sorted(listed, key=self._rank)
+        patients = dict.fromkeys(study.key[0] for study in self._library.studies)
+        numbers = {patient: number for number, patient in enumerate(patients, 1)}
+        with QSignalBlocker(self.table):
+            fill(self.table, [self._row(each, numbers[each.key[0]]) for each in self.studies])
+            row = self.studies.index(current) if current in self.studies else -1
+            if row != self.table.currentIndex().row():
+                self.table.setCurrentIndex(self.table.model().index(row, 0))
+        before, after = self._around()
+        self._ahead.plan(
+            [each for each in after if not each.is_prior],
+            before + [each for each in after if each.is_prior],
+        )
 
+    def _around(self) -> tuple[list[Study], list[Study]]:
+        current = self._exam.study
+        row = self.studies.index(current) if current in self.studies else -1
+        return self.studies[: max(0, row)], self.studies[row + 1 :]
 
-def _row(study: Study) -> QTreeWidgetItem:
-    patient, count = study.patient, len(study.images)
-    second = patient.id if patient.name else patient.issuer
-    # Qt shows a line separator as a new line, where it would show a line feed as a space.
-    item = QTreeWidgetItem(
-        [
-            f"{patient.title}\u2028{second}",
-            f"{study.date or 'No date'}\u2028{count} image{'s' * (count > 1)}"
-            + ", prior" * study.is_prior,
-        ]
-    )
-    item.setForeground(1, QColor(theme.CAUTION if study.is_prior else theme.QUIET))
-    return item
+    def _matches(self, study: Study) -> bool:
+        words = f"{study.patient.name} {study.patient.id} {study.date or ''}".casefold()
+        return self.status.value in ("", self._exam.draft.status(study)) and all(
+            word in words for word in self.search.text().casefold().split()
+        )
+
+    def _rank(self, study: Study) -> tuple[bool, float, str]:
+        """By score, the unscored come first: they may be the worst."""
+        order = self._preferences.now.order
+        if order == "Model score":
+            score = self._score(study)
+            return score is not None, -(score or 0), ""
+        day = (study.date or datetime.date.min).toordinal()
+        if order in ("Newest", "Oldest"):
+            return study.date is None, day if order == "Oldest" else -day, ""
+        return False, 0, study.patient.title.casefold() if order == "Name" else ""
+
+    def _score(self, study: Study) -> float | None:
+        return None if self._is_partial(study) else self._ahead.scores(study).study
+
+    def _is_partial(self, study: Study) -> bool:
+        return is_partial(study, self._library.partial_folders)
+
+    def _row(self, study: Study, number: int) -> QTreeWidgetItem:
+        settings, patient, status = (
+            self._preferences.now,
+            study.patient,
+            self._exam.draft.status(study),
+        )
+        note = "partial" if self._is_partial(study) else "prior" * study.is_prior
+        who = [patient.title, patient.id if patient.name else patient.issuer]
+        what = [str(study.date or "No date"), ", ".join(filter(None, (status, note)))]
+        if settings.teaching:
+            who, what[0] = [f"Case {number}", ""], f"{len(study.images)} images"
+        if self._score(study) is None:
+            if settings.shows_scores or settings.order == "Model score":
+                who, what = [*who, ""], [*what, "Not scored"]
+        elif settings.shows_scores:
+            scores = self._ahead.scores(study)
+            sides = sorted(scores.breasts, key=str, reverse=True)
+            who.append("  ".join(f"{side or '?'} {scores.breasts[side]:.2f}" for side in sides))
+            what.append(f"Model {scores.study:.2f}")
+        item = QTreeWidgetItem([_NEW_LINE.join(who), _NEW_LINE.join(what)])
+        item.setForeground(0, QColor(theme.TEXT if status is Status.UNREAD else theme.QUIET))
+        colour = {"partial": theme.FAULT, "prior": theme.CAUTION}.get(note, theme.QUIET)
+        item.setForeground(1, QColor(colour))
+        return item

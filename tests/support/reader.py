@@ -1,12 +1,15 @@
 """Works the real window with keys and mouse, as a reader would."""
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
+from app.jobs import Jobs
 from app.window import MainWindow
+from cad_core.workstation.settings import load_settings, save_settings
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
@@ -14,6 +17,8 @@ LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 class Reader:
     def __init__(self, qtbot, home):
         self.qtbot, self.home = qtbot, home
+        # Working ahead costs every test time; those that are about it turn it on.
+        save_settings(home, replace(load_settings(home), works_ahead=False))
         self.start()
 
     def start(self):
@@ -21,8 +26,7 @@ class Reader:
         self.screen, self.exam = self.window.reading, self.window.reading.exam
         self.window.showNormal()
         self.window.resize(1500, 900)
-        with self.qtbot.waitActive(self.window):
-            self.window.activateWindow()
+        self.activate(self.window)
 
     def close(self):
         self.window.close()
@@ -33,10 +37,40 @@ class Reader:
         self.start()
 
     def wait(self):
-        self.qtbot.waitUntil(
-            lambda: not any(jobs.busy for jobs in self.screen.jobs), timeout=120_000
-        )
+        def is_idle():
+            is_scrolling = self.screen.player.is_moving and not self.screen.player.is_playing
+            return not is_scrolling and not any(j.busy for j in self.window.findChildren(Jobs))
+
+        self.until(is_idle)
         QApplication.processEvents()
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+
+    @property
+    def dialog(self):
+        """The one that is open."""
+        dialogs = [each for each in self.window.findChildren(QDialog) if each.isVisible()]
+        return dialogs[-1] if dialogs else None
+
+    def answer(self):
+        """Presses the open dialog's main button."""
+        self.click(self.dialog.action)
+        self.activate(self.dialog or self.window)
+
+    def activate(self, window):
+        with self.qtbot.waitActive(window, timeout=30_000):
+            window.activateWindow()
+
+    def type(self, text):
+        """Into whichever widget has the focus; a tab moves on."""
+        for character in text:
+            key = {"\t": Qt.Key.Key_Tab, "\n": Qt.Key.Key_Return}.get(character, character)
+            QTest.keyClick(QApplication.focusWidget(), key)
+        self.wait()
+
+    def words(self, widget):
+        return "\n".join(each.text() for each in widget.findChildren(QLabel) if each.isVisible())
 
     def open(self, *paths):
         self.screen.library.open(paths)

@@ -1,0 +1,1 @@
+"""Fields and dialogs that the screens share."""

@@ -1,0 +1,51 @@
+"""The one shape that every question to the user has."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QVBoxLayout, QWidget
+
+from app.widgets import button, label, row_of
+from cad_core.errors import MammoscopeError
+from cad_core.imaging.studies import Study
+
+
+class Question(QDialog):
+    """Words and fields above Cancel and one action. It stays open if the action fails."""
+
+    def __init__(self, parent: QWidget, title: str, action: str, role: str = "primary") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(460)
+        self.fields, self.problem = QFormLayout(), label(role="fault")
+        self.fields.setVerticalSpacing(9)
+        self.action = button(action, self._answer, role)
+        self.buttons = row_of(None, button("Cancel", self.reject), self.action)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(18, 16, 18, 14)
+        column.addLayout(self.fields, 1)
+        column.addWidget(self.problem)
+        column.addLayout(self.buttons)
+
+    def say(self, text: str, role: str = "") -> QLabel:
+        line = label(text, role)
+        if text:
+            self.fields.addRow(line)
+        return line
+
+    def name_patient(self, study: Study) -> None:
+        patient = study.patient
+        self.say(patient.title, "heading")
+        born = patient.birth_date and f"born {patient.birth_date}"
+        facts = patient.id, born, study.date and f"study of {study.date}"
+        self.say(", ".join(str(fact) for fact in facts if fact))
+
+    def act(self) -> None:
+        raise NotImplementedError
+
+    def _answer(self) -> None:
+        try:
+            self.act()
+        except MammoscopeError as error:
+            self.problem.setText(str(error))
+        else:
+            self.accept()

@@ -1,0 +1,40 @@
+"""The outbox: what could not be sent yet, and why."""
+
+from __future__ import annotations
+
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
+
+from app.forms.question import Question
+from app.pacs.link import Link
+from app.widgets import button, fill, table
+
+
+class Waiting(Question):
+    def __init__(self, parent: QWidget, link: Link) -> None:
+        super().__init__(parent, "Outbox", "Try again now")
+        self._link = link
+        self.table = table("Since", "To", "Why it waits")
+        self.discard = button("Discard the selected", self._discard)
+        self.say("These are tried again every minute, and at every start.", "quiet")
+        self.fields.addRow(self.table)
+        self.buttons.insertWidget(0, self.discard)
+        link.changed.connect(self._refresh)
+        self.resize(720, 320)
+        self._refresh()
+
+    def act(self) -> None:
+        self._link.retry()
+
+    def _discard(self) -> None:
+        for item in self.table.selectedItems():
+            self._link.discard(self._parcels[self.table.indexOfTopLevelItem(item)])
+
+    def _refresh(self) -> None:
+        self._parcels, problems = self._link.outbox.parcels(), self._link.problems
+        rows = [
+            [f"{each.time:%Y-%m-%d %H:%M}", each.server, problems.get(each.id, "")]
+            for each in self._parcels
+        ]
+        fill(self.table, [QTreeWidgetItem(row) for row in rows])
+        self.table.resizeColumnToContents(0)
+        self.discard.setEnabled(not self._link.sending.busy)

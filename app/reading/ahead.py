@@ -1,0 +1,101 @@
+"""Work done ahead of the reader: the next study is decoded, and those after it are analysed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from app.jobs import Jobs
+from app.reading.exam import Exam
+from app.reading.film import Film
+from cad_core.errors import Progress
+from cad_core.imaging.hanging import Layout, places
+from cad_core.imaging.header import Header
+from cad_core.imaging.studies import Study
+from cad_core.inference.scope import excluded_by_header
+from cad_core.inference.study_scores import StudyScores, study_scores
+
+STUDIES_AHEAD = 3
+"""With scores in the worklist, all are analysed."""
+
+
+class Ahead(QObject):
+    """One image at a time, and none is begun while the open study waits for anything."""
+
+    scored = Signal()
+
+    def __init__(self, exam: Exam) -> None:
+        super().__init__(exam)
+        self._exam = exam
+        self.decoding, self.analysing = Jobs("Preloading", 1, self), Jobs("Scoring", 1, self)
+        self._scores: dict[Header, float | None] = {}
+        self._to_decode: list[Header] = []
+        self._to_score: list[Header] = []
+        self._wanted: set[Header] = set()
+        self._is_closed = False
+        for jobs in (exam.decoding, exam.analysing, self.decoding, self.analysing):
+            jobs.changed.connect(self._work)
+
+    def scores(self, study: Study) -> StudyScores:
+        return study_scores({image: self._scores.get(image) for image in study.mammograms})
+
+    def plan(self, following: Sequence[Study], earlier: Sequence[Study]) -> None:
+        """Given the worklist's studies after the open one, and before it."""
+        exam, settings = self._exam, self._exam.preferences.now
+        studies = [*filter(None, [exam.study]), *following]
+        if settings.shows_scores or settings.order == "Model score":
+            studies += earlier
+        else:
+            studies = studies[: 1 + STUDIES_AHEAD] if settings.works_ahead else []
+        self._to_score = [h for each in studies for h in each.images if not excluded_by_header(h)]
+        images = following[0].images if following and settings.works_ahead else ()
+        first = [place.images[0] for place in places(images, Layout.FOUR) if place.images]
+        self._to_decode = first or list(images[:1])
+        exam.ready = {image: film for image, film in exam.ready.items() if image in self._to_decode}
+        self._to_decode = [image for image in self._to_decode if image not in exam.ready]
+        self._wanted = {*self._to_decode}
+        self._work()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self.decoding.close()
+        self.analysing.close()
+
+    def _work(self) -> None:
+        exam = self._exam
+        if self._is_closed or exam.decoding.busy or self.decoding.busy:
+            return
+        if self._to_decode:
+            image = self._to_decode.pop(0)
+            self.decoding.submit(
+                image,
+                lambda _: exam.open_film(image),
+                partial(self._decoded, image),
+                lambda _: None,  # it is tried again, and reported, when the study is opened
+            )
+        elif not (exam.analysing.busy or self.analysing.busy):
+            self._score_next()
+
+    def _score_next(self) -> None:
+        if image := next((each for each in self._to_score if each not in self._scores), None):
+            film = self._exam.films.get(image.path) or self._exam.ready.get(image)
+            keep = partial(self._keep, image)
+            self.analysing.submit(
+                image, partial(self._score, image, film), keep, lambda _: keep(None)
+            )
+
+    def _decoded(self, image: Header, film: Film) -> None:
+        if image in self._wanted:
+            self._exam.ready[image] = film
+            self._to_decode = [each for each in self._to_decode if each != image]
+
+    def _score(self, image: Header, film: Film | None, progress: Progress) -> float | None:
+        film = film or self._exam.open_film(image)
+        analysis = self._exam.model.read(film.mammogram, film.mask, progress)
+        return analysis.malignancy if analysis.maps else None
+
+    def _keep(self, image: Header, score: float | None) -> None:
+        self._scores[image] = score
+        self.scored.emit()

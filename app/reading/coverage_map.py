@@ -1,0 +1,36 @@
+"""The small map that shows where the view is, and what has been seen at full resolution."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
+
+from app import theme
+from app.reading.captions import MARGIN_PX, Line, draw_block
+from app.reading.film import Film
+from app.widgets import to_image
+from cad_core.imaging.geometry import Box
+
+_SIDE_PX = 130
+_AIR_UNSEEN_SEEN = np.array([(0, 0, 0, 190), (70, 74, 80, 255), (52, 118, 130, 255)], np.uint8)
+
+
+def draw_coverage(painter: QPainter, film: Film, in_view_px: Box) -> None:
+    """In the bottom corner at the chest wall, which the corner text leaves free."""
+    coverage, turn, room = film.coverage, film.hung.orientation, painter.window()
+    cells = turn.apply(coverage.breast * (1 + coverage.seen))
+    zoom = _SIDE_PX / max(cells.shape)
+    width, height = cells.shape[1] * zoom, cells.shape[0] * zoom
+    right = film.hung.wall_on_right
+    x = room.width() - MARGIN_PX - width if right else MARGIN_PX
+    whole = QRectF(x, room.height() - MARGIN_PX - height, width, height)
+    painter.drawImage(whole, to_image(_AIR_UNSEEN_SEEN[cells]))
+    to_map = np.diag([zoom, zoom, 1]) @ turn.matrix(*coverage.breast.shape) @ coverage.to_cells
+    painter.setPen(QColor(theme.TEXT))
+    painter.drawRect(QRectF(*in_view_px.transformed(to_map)).translated(whole.topLeft()) & whole)
+    seen = Line(f"{math.floor(100 * coverage.share)}% seen")
+    corner = (whole.topRight() if right else whole.topLeft()) - QPointF(0, 2)
+    draw_block(painter, [seen], corner, right, bottom=True)

@@ -1,0 +1,177 @@
+"""The open study's report as it is being written: saved at each change, with undo."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from app.reading.film import Film
+from cad_core.errors import MammoscopeError
+from cad_core.imaging.studies import Study
+from cad_core.inference.findings import Finding
+from cad_core.reporting.report import Lesion, Mark, Report, can_link
+from cad_core.reporting.store import ReportStore, Status
+
+Change = Callable[[Report], Report]
+
+
+class Draft(QObject):
+    changed = Signal()
+    status_changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, store: ReportStore, parent: QObject) -> None:
+        super().__init__(parent)
+        self._store = store
+        self._statuses = store.statuses()
+        self.open(None)
+
+    def open(self, study: Study | None) -> None:
+        self._study, self.report = study, Report()
+        self.viewed: dict[str, str] = {}
+        self.compared: set[datetime.date] = set()
+        self.proposal: tuple[Film, Finding] | None = None
+        """The model's mark that is selected."""
+        self._selected_id: str | None = None
+        self._undo: list[Report] = []
+        self._redo: list[Report] = []
+        self._typing_in = ""
+
+        def read(study: Study) -> None:
+            self.report, self.viewed = self._store.report(study.id), self._store.viewed(study.id)
+            self.compared = self._store.compared(study.id)
+
+        self._try(read)
+
+    @property
+    def selected(self) -> Lesion | None:
+        return self.report.lesion(self._selected_id)
+
+    @property
+    def linkable(self) -> list[Lesion]:
+        lesion = self.selected
+        return [each for each in self.report.lesions if lesion and can_link(lesion, each)]
+
+    @property
+    def partner(self) -> Lesion | None:
+        """The finding that the selected one can be linked with, if there is just one."""
+        return self.linkable[0] if len(self.linkable) == 1 else None
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def marks_on(self, film: Film, any_frame: bool = False) -> list[tuple[int, Lesion, Mark]]:
+        """With each finding's number."""
+        return [
+            (number, lesion, mark)
+            for number, lesion in enumerate(self.report.lesions, 1)
+            for mark in lesion.marks
+            if mark.image_id == film.header.id
+            and (any_frame or mark.digest == film.mammogram.digest)
+        ]
+
+    def verdict(self, film: Film, finding: Finding) -> str:
+        """What the reader has made of one of the model's marks, if anything."""
+        accepted = tuple(mark for lesion in self.report.lesions for mark in lesion.marks)
+        for verdict, marks in (("accepted", accepted), ("rejected", self.report.rejected)):
+            if any((m.digest, m.proposed_px) == (film.digest, finding.box_px) for m in marks):
+                return verdict
+        return ""
+
+    def select(
+        self, lesion_id: str | None = None, proposal: tuple[Film, Finding] | None = None
+    ) -> None:
+        self._selected_id, self.proposal = lesion_id, proposal
+        self.changed.emit()
+
+    def edit(self, change: Change, typing_in: str = "") -> bool:
+        """Successive changes by typing in one field are undone as one."""
+        before = self.report
+        is_saved = self._save(change)
+        if self.report.signature != before.signature or self.report.addenda != before.addenda:
+            self._undo, self._redo = [], []
+        elif self.report != before:
+            if not typing_in or typing_in != self._typing_in:
+                self._undo.append(before)
+            self._redo, self._typing_in = [], typing_in
+        self.changed.emit()
+        return is_saved
+
+    def write(self, field: str, text: str) -> None:
+        self.edit(lambda report: replace(report, **{field: text}), field)
+
+    def describe(self, **fields: Any) -> None:
+        if lesion := self.selected:
+            self.edit(lambda report: report.with_lesion(lesion.id, **fields))
+
+    def undo(self) -> None:
+        self._travel(self._undo, self._redo)
+
+    def redo(self) -> None:
+        self._travel(self._redo, self._undo)
+
+    def status(self, study: Study) -> Status:
+        return self._statuses.get(study.id, Status.UNREAD)
+
+    def set_status(self, status: Status) -> None:
+        if not self.report.signature:
+            self._try(lambda study: self._store.set_status(study, status))
+            self.reread_statuses()
+
+    def note_viewed(self, film: Film) -> None:
+        if self.viewed.get(film.header.id) != film.digest:
+            self.viewed[film.header.id] = film.digest
+            self._try(lambda study: self._store.note_viewed(study, film.header, film.digest))
+
+    def note_compared(self, date: datetime.date) -> None:
+        if date not in self.compared:
+            self.compared.add(date)
+            self._try(lambda study: self._store.note_compared(study, date))
+
+    def _travel(self, source: list[Report], sink: list[Report]) -> None:
+        before = self.report
+
+        def change(stored: Report) -> Report:
+            if stored != before:
+                raise MammoscopeError("The report was changed in another window.")
+            return source[-1]
+
+        if source and self._save(change):
+            source.pop()
+            sink.append(before)
+            self._typing_in = ""
+            self.changed.emit()
+
+    def _save(self, change: Change) -> bool:
+        def save(study: Study) -> None:
+            was_signed, self.report = self.report.signature, self._store.update(study, change)
+            if self.report.signature and not was_signed:
+                self.reread_statuses()
+
+        return self._try(save)
+
+    def reread_statuses(self) -> None:
+        try:
+            self._statuses = self._store.statuses()
+        except MammoscopeError as error:
+            self.failed.emit(error)
+        self.status_changed.emit()
+
+    def _try(self, work: Callable[[Study], object]) -> bool:
+        if self._study is None:
+            return False
+        try:
+            work(self._study)
+        except MammoscopeError as error:
+            self.failed.emit(MammoscopeError(f"Not saved: {error}"))
+            return False
+        return True

@@ -1,0 +1,121 @@
+"""The open study's results as files: to a folder, or to a PACS."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QFileDialog
+
+from app.forms.fields import Choice
+from app.forms.question import Question
+from app.widgets import check_box
+from cad_core.errors import MammoscopeError, Progress
+from cad_core.reporting.results import Results, model_results, reader_results
+from cad_core.workstation.disk import write_safely
+from cad_core.workstation.outbox import Parcel
+
+if TYPE_CHECKING:
+    from app.reading.screen import ReadingScreen
+
+Files = Callable[[Progress], Iterator[tuple[str, bytes]]]
+
+
+def save_pdf(screen: ReadingScreen) -> None:
+    if name := QFileDialog.getSaveFileName(screen, "Save the report", "report.pdf", "*.pdf")[0]:
+        results = _reader_results(screen)
+
+        def files(_: Progress) -> Iterator[tuple[str, bytes]]:
+            from cad_core.reporting.pdf import write_pdf
+
+            yield Path(name).name, write_pdf(results())
+
+        _save(screen, files, Path(name).parent)
+
+
+class _Contents(Question):
+    """By default, only the signed report and the marks that the reader made or accepted."""
+
+    def __init__(self, screen: ReadingScreen, title: str, action: str) -> None:
+        super().__init__(screen, title, action)
+        assert screen.exam.study
+        self._screen, self._study = screen, screen.exam.study
+        self.name_patient(self._study)
+        is_signed = screen.exam.draft.report.signature is not None
+        self.report = check_box("The signed report and its marks", is_signed)
+        self.report.setEnabled(is_signed)
+        self.model = check_box("The model's own marks and heatmaps, not reviewed", False)
+        self.say("" if is_signed else "The report is not signed yet.", "caution")
+        self.fields.addRow(self.report)
+        self.fields.addRow(self.model)
+        screen.exam.opened.connect(self.reject)
+
+    def files(self) -> Files:
+        """All that is needed is taken now, since the reader may move on while it is written."""
+        exam, study = self._screen.exam, self._study
+        with_report, with_model = self.report.isChecked(), self.model.isChecked()
+        if not (with_report or with_model):
+            raise MammoscopeError("Nothing is ticked.")
+        report, open_film = _reader_results(self._screen), exam.open_film
+
+        def files(progress: Progress) -> Iterator[tuple[str, bytes]]:
+            from cad_core.reporting.dicom.objects import dicom_files
+
+            if with_report:
+                yield from dicom_files(report(), {})
+            if with_model:
+                analyses = {
+                    film.header: exam.model.read(film.mammogram, film.mask, progress)
+                    for film in map(open_film, study.mammograms)
+                }
+                results = model_results(study, analyses, exam.model.load().pack.manifest)
+                yield from dicom_files(results, analyses)
+
+        return files
+
+
+class Saving(_Contents):
+    def __init__(self, screen: ReadingScreen) -> None:
+        super().__init__(screen, "Save DICOM results", "Choose a folder…")
+
+    def act(self) -> None:
+        files = self.files()
+        if folder := QFileDialog.getExistingDirectory(self, "Save DICOM results in"):
+            _save(self._screen, files, Path(folder))
+
+
+class Sending(_Contents):
+    def __init__(self, screen: ReadingScreen) -> None:
+        super().__init__(screen, "Send results", "Send")
+        servers = screen.preferences.now.servers
+        self.server = Choice({each.name: f"{each.name}: {each.address}" for each in servers})
+        self.server.show_value(screen.link.server_name)
+        self.fields.addRow("To", self.server)
+        self.action.setFocus()
+
+    def act(self) -> None:
+        files, study = self.files(), self._study
+        addenda = len(self._screen.exam.draft.report.addenda) if self.report.isChecked() else None
+        label = Parcel("", self.server.value, study.id, (study.patient_id,), addenda)
+        self._screen.link.send(label, lambda progress: (data for _, data in files(progress)))
+
+
+def _reader_results(screen: ReadingScreen) -> Callable[[], Results]:
+    exam = screen.exam
+    assert exam.study
+    report = exam.draft.report
+    if not report.signature:
+        report = replace(report, compared=tuple(sorted(exam.draft.compared)))
+    return partial(reader_results, exam.study, report, exam.mammograms)
+
+
+def _save(screen: ReadingScreen, files: Files, folder: Path) -> None:
+    def work(progress: Progress) -> str:
+        for name, content in files(progress):
+            write_safely(folder / name, content)
+        return "Saved"
+
+    screen.upkeep.jobs.submit(work, work, screen.link.announce, screen.library.report)

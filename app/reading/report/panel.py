@@ -1,0 +1,203 @@
+"""The report's side panel: a form until it is signed, and its text from then on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QApplication,
+    QCompleter,
+    QFrame,
+    QGridLayout,
+    QHeaderView,
+    QLineEdit,
+    QScrollArea,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from app.forms.fields import Choice, Lines
+from app.reading.exam import Exam
+from app.reading.marks import jump_to
+from app.reading.player import Player
+from app.reading.report.lesion_form import LesionForm
+from app.widgets import button, fill, label, row_of, table
+from cad_core.imaging.header import Side
+from cad_core.reporting import birads
+from cad_core.reporting.report import SIDES, Report
+from cad_core.reporting.results import sections
+
+_MOST_ROWS = 4
+_IMPERSONAL = ("Composition", "Findings", "Assessment")
+"""The sections that hold no date and nothing typed."""
+
+
+class ReportPanel(QWidget):
+    def __init__(self, exam: Exam, player: Player, run: Callable[[str], None]) -> None:
+        super().__init__()
+        self._exam, self._draft, self._player = exam, exam.draft, player
+        self._title, self._compared = label(role="heading"), label(role="quiet")
+        self.indication = QLineEdit(placeholderText="Indication")
+        self.recommendation = QLineEdit(placeholderText="Recommendation")
+        self.recommendation.setCompleter(_completer(self))
+        self.comment = Lines(2, "Comment")
+        self.indication.textChanged.connect(partial(self._write, "indication"))
+        self.recommendation.textChanged.connect(partial(self._write, "recommendation"))
+        self.comment.edited.connect(partial(self._write, "comment"))
+        self.table = table("#", "Views", "Kind")
+        self.table.setHeaderHidden(True)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.itemClicked.connect(
+            lambda item: self.go_to(self.table.indexOfTopLevelItem(item))
+        )
+        self._none = label("No findings. Draw one, or accept the model's.", "quiet")
+        self.lesion = LesionForm(exam)
+        self._grades = self._grade_fields()
+        self.text = label()
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.buttons = {
+            command: button(title, partial(run, command), role)
+            for command, title, role in (
+                ("sign", "Sign…", "primary"),
+                ("addendum", "Addendum…", ""),
+                ("save-pdf", "PDF…", ""),
+                ("send", "Send…", "primary"),
+            )
+        }
+        body = QWidget()
+        fields = QVBoxLayout(body)
+        fields.setContentsMargins(10, 0, 10, 0)
+        for widget in (
+            *(self.indication, self._compared, self.table, self._none, self.lesion),
+            *(self._grades, self.recommendation, self.comment, self.text),
+        ):
+            fields.addWidget(widget)
+        fields.addStretch()
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setWidget(body)
+        column, bottom = QVBoxLayout(self), row_of(*self.buttons.values())
+        column.setContentsMargins(0, 8, 0, 8)
+        bottom.setContentsMargins(10, 0, 10, 0)
+        self._title.setIndent(10)
+        column.addWidget(self._title)
+        column.addWidget(scroll, 1)
+        column.addLayout(bottom)
+        for each in self.buttons.values():
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        exam.changed.connect(self._refresh)
+        self.hide()
+
+    @property
+    def is_being_edited(self) -> bool:
+        focus = QApplication.focusWidget()
+        return focus is not None and self.isAncestorOf(focus)
+
+    def edit(self) -> None:
+        """Opens the panel with the keyboard in it, at the selected finding if there is one."""
+        self._exam.show(report=True)
+        (self.lesion.kind if self._draft.selected else self.indication).setFocus()
+
+    def choose_link(self) -> None:
+        self._exam.show(report=True)
+        self.lesion.link.showPopup()
+
+    def go_to(self, row: int) -> None:
+        exam, lesion = self._exam, self._draft.report.lesions[row]
+        mark = lesion.marks[0]
+        if image := next((h for h in exam.arrangement.images if h.id == mark.image_id), None):
+            exam.choose(image)
+            if film := exam.films.get(image.path):
+                jump_to(exam, film, mark.box_px)
+                self._player.go_to(film, mark.frame)
+        self._draft.select(lesion.id)
+
+    def _grade_fields(self) -> QWidget:
+        fields = QWidget()
+        grid = QGridLayout(fields)
+        grid.setContentsMargins(0, 8, 0, 0)
+        self.grades: dict[tuple[Side, str], Choice] = {}
+        lexicon = {"composition": birads.COMPOSITIONS, "assessment": birads.ASSESSMENTS}
+        for row, (field, terms) in enumerate(lexicon.items(), 1):
+            grid.addWidget(label("BI-RADS" if row == 2 else field.title(), wrap=False), row, 0)
+            for column, (side, name) in enumerate(SIDES.items(), 1):
+                if row == 1:
+                    grid.addWidget(label(name, "quiet"), 0, column)
+                choice = Choice({key: f"{key}  {term}" for key, term in terms.items()}, "")
+                choice.chosen.connect(partial(self._grade, side, field))
+                self.grades[side, field] = choice
+                grid.addWidget(choice, row, column)
+                grid.setColumnStretch(column, 1)
+        self.overall = label()
+        grid.addWidget(label("Overall", wrap=False), 3, 0)
+        grid.addWidget(self.overall, 3, 1, 1, 2)
+        return fields
+
+    def _grade(self, side: Side, field: str, value: str) -> None:
+        self._draft.edit(lambda report: report.with_breast(side, **{field: value}))
+
+    def _write(self, field: str, text: str) -> None:
+        if text != getattr(self._draft.report, field):
+            self._draft.write(field, text)
+
+    def _refresh(self) -> None:
+        self.setVisible(self._exam.display.report)
+        if self.isHidden():
+            return
+        report, is_named = self._draft.report, not self._exam.preferences.now.teaching
+        is_signed = report.signature is not None
+        self._title.setText("Report, signed" if is_signed else "Report, not signed")
+        for widget in (self.indication, self._compared, self.recommendation, self.comment):
+            widget.setVisible(is_named and not is_signed)
+        self._grades.setVisible(not is_signed)
+        for line, text in (
+            (self.indication, report.indication),
+            (self.recommendation, report.recommendation),
+        ):
+            if line.text() != text:
+                line.setText(text)
+        self.comment.show_value(report.comment)
+        dates = ", ".join(map(str, sorted(self._draft.compared)))
+        self._compared.setText(f"Compared with {dates}" if dates else "No prior compared")
+        for (side, field), choice in self.grades.items():
+            choice.show_value(getattr(report.breast(side), field))
+        self.overall.setText(f"{report.overall}  {birads.ASSESSMENTS.get(report.overall, '')}")
+        self._list_findings(report)
+        self.lesion.refresh()
+        shown = [each for each in sections(report) if is_named or each[0] in _IMPERSONAL]
+        self.text.setText("\n\n".join(f"{heading.upper()}\n{text}" for heading, text in shown))
+        self.text.setVisible(is_signed)
+        for command, each in self.buttons.items():
+            each.setVisible(is_signed != (command == "sign"))
+            each.setEnabled(is_named)
+
+    def _list_findings(self, report: Report) -> None:
+        rows = [
+            [
+                str(number),
+                ", ".join(each.side + m.view for m in each.marks),
+                birads.KINDS[each.kind],
+            ]
+            for number, each in enumerate(report.lesions, 1)
+        ]
+        fill(self.table, [QTreeWidgetItem(row) for row in rows])
+        selected = self._draft.selected
+        row = report.lesions.index(selected) if selected else -1
+        self.table.setCurrentIndex(self.table.model().index(row, 0))
+        self.table.setFixedHeight(
+            max(0, self.table.sizeHintForRow(0)) * min(len(rows), _MOST_ROWS) + 2
+        )
+        self.table.setVisible(bool(rows))
+        self._none.setVisible(not rows and not report.signature)
+
+
+def _completer(parent: QWidget) -> QCompleter:
+    completer = QCompleter(birads.RECOMMENDATIONS, parent)
+    completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+    return completer

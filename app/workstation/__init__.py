@@ -1,0 +1,1 @@
+"""The workstation's settings and upkeep, as the window offers them."""

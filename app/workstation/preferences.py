@@ -1,0 +1,33 @@
+"""The settings, saved at each change."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from cad_core.errors import MammoscopeError
+from cad_core.workstation.settings import load_settings, save_settings
+
+
+class Preferences(QObject):
+    changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, home: Path, parent: QObject) -> None:
+        super().__init__(parent)
+        self.home = home
+        self.now = load_settings(home)
+
+    def change(self, **fields: Any) -> None:
+        """Only these fields are written, so two windows do not undo each other's settings."""
+        if (wanted := replace(self.now, **fields)) == self.now:
+            return
+        self.now = wanted
+        try:
+            save_settings(self.home, replace(load_settings(self.home), **fields))
+        except MammoscopeError as error:
+            self.failed.emit(error)
+        self.changed.emit()

@@ -1,0 +1,127 @@
+"""The settings: servers, the receiver, the reading protocol, and storage."""
+
+from __future__ import annotations
+
+from typing import cast, get_args
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QTabWidget, QVBoxLayout, QWidget
+
+from app.forms.fields import Choice
+from app.forms.question import Question
+from app.pacs.link import Link
+from app.widgets import button, label, row_of
+from app.workstation.form import Form
+from app.workstation.preferences import Preferences
+from app.workstation.servers import ServersPage
+from cad_core.curation.log import HOME_VARIABLE
+from cad_core.errors import MammoscopeError
+from cad_core.workstation.settings import DEFAULT_PROTOCOL, Server, Step, checked
+
+_STATION = {
+    "ae_title": "AE title",
+    "listens": "Receive images while the window is open",
+    "address": "Listen on|An address of this machine, or 0.0.0.0 for all",
+    "port": "Port",
+    "callers": "Callers|TITLE or TITLE@IP, with commas between",
+    "tls": "Receive over TLS",
+    "certificate_file": "Certificate|A PEM file with its private key",
+    "authority_file": "Trust|A PEM file of the callers' authority",
+}
+_READING = {
+    "watched_folder": "Watched folder|None",
+    "works_ahead": "Load and analyse the next studies in the background",
+}
+_RETENTION = {
+    "received_gb": "Received images, GB at most",
+    "received_days": "Received images, days",
+    "cache_gb": "Cached analyses, GB at most",
+    "cache_days": "Cached analyses, days",
+}
+
+
+class ProtocolEditor(QWidget):
+    def __init__(self, steps: tuple[Step, ...]) -> None:
+        super().__init__()
+        self.steps = QListWidget()
+        self.steps.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
+        self.steps.addItems(steps)
+        self.add = Choice(get_args(Step), "Add a step")
+        self.add.setMinimumContentsLength(12)
+        self.add.chosen.connect(self._add)
+        self.remove = button("Remove", lambda: self.steps.takeItem(self.steps.currentRow()))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(label("The protocol. Drag its steps into order.", "quiet"))
+        column.addWidget(self.steps)
+        column.addLayout(row_of(self.add, self.remove, None, button("Restore", self._restore)))
+
+    @property
+    def value(self) -> tuple[Step, ...]:
+        return tuple(cast(Step, self.steps.item(row).text()) for row in range(self.steps.count()))
+
+    def _add(self, step: str) -> None:
+        if step:
+            self.steps.addItem(step)
+            self.add.show_value("")
+
+    def _restore(self) -> None:
+        self.steps.clear()
+        self.steps.addItems(DEFAULT_PROTOCOL)
+
+
+class SettingsDialog(Question):
+    def __init__(self, parent: QWidget, preferences: Preferences, link: Link) -> None:
+        super().__init__(parent, "Settings", "Save")
+        self._preferences, now = preferences, preferences.now
+        self.station, self.retention = Form(now.station, _STATION), Form(now.retention, _RETENTION)
+        self.servers = ServersPage(now.servers, self.station, link)
+        self.reading, self.protocol = Form(now, _READING), ProtocolEditor(now.protocol)
+        where = label(
+            f"All patient data is in {preferences.home}. To move it, move that folder and name it "
+            f"in {HOME_VARIABLE}. Studies with unsent work are never let go.",
+            "quiet",
+        )
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.servers, "Servers")
+        self.tabs.addTab(_page(self.station), "This workstation")
+        self.tabs.addTab(_page(self.protocol, self.reading), "Reading")
+        self.tabs.addTab(_page(self.retention, where), "Storage")
+        self.fields.addRow(self.tabs)
+        self.finished.connect(link.asking.cancel_all)
+        self.resize(720, 520)
+
+    def act(self) -> None:
+        station, reading = self.station.value, self.reading.value
+        if station.listens and not station.callers:
+            raise MammoscopeError("List the callers that may send images here.")
+        changes = {
+            "servers": self.servers.value,
+            "station": station,
+            "retention": self.retention.value,
+            "protocol": self.protocol.value,
+            **{name: getattr(reading, name) for name in _READING},
+        }
+        checked(replace(self._preferences.now, **changes))
+        self._update_keyring(self._preferences.now.servers)
+        self._preferences.change(**changes)
+
+    def _update_keyring(self, before: tuple[Server, ...]) -> None:
+        from cad_core.pacs.security import forget_secret, keep_secret
+
+        for server, secret in self.servers.new_secrets:
+            keep_secret(server, secret)
+        kept = {(each.url, each.user) for each in self.servers.value if each.has_secret}
+        for server in before:
+            if server.has_secret and (server.url, server.user) not in kept:
+                forget_secret(server)
+
+
+def _page(*widgets: QWidget) -> QWidget:
+    page = QWidget()
+    column = QVBoxLayout(page)
+    column.setSpacing(12)
+    for widget in widgets:
+        column.addWidget(widget)
+    column.addStretch()
+    return page

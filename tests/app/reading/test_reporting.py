@@ -1,0 +1,133 @@
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QFileDialog
+
+from app.reading.marks import marks
+from cad_core.imaging.geometry import Box
+from cad_core.reporting.store import ReportStore, confirmed_lesions
+from tests.support.images import write_exam, write_view
+from tests.support.reader import seen
+from tests.support.reports import report_on, write_with_prior
+
+
+@pytest.fixture
+def draft(reader, tmp_path):
+    reader.open(write_view(tmp_path / "in" / "a.dcm", PatientName="Doe^Jane"))
+    return reader.exam.draft
+
+
+def draw(reader, viewport=None):
+    viewport = viewport or reader.viewport()
+    reader.press("K")
+    reader.drag(viewport, reader.point(viewport, 100, 300), reader.point(viewport, 200, 400))
+
+
+def box(draft):
+    return draft.report.lesions[0].marks[0].box_px
+
+
+def green(viewport):
+    red, green, _ = seen(viewport).transpose(2, 0, 1)
+    return (green - red > 60).nonzero()
+
+
+def test_a_finding_is_drawn_adjusted_undone_and_kept(reader, draft, tmp_path):
+    viewport = reader.viewport()
+    draw(reader)
+    assert box(draft) == pytest.approx((100, 300, 100, 100), abs=2)
+    reader.drag(viewport, reader.point(viewport, 200, 400), reader.point(viewport, 250, 420))
+    reader.drag(viewport, reader.point(viewport, 150, 350), reader.point(viewport, 170, 350))
+    assert box(draft) == pytest.approx((120, 300, 150, 120), abs=3)
+    assert draft.report.lesions[0].size_mm == pytest.approx(30, abs=0.6)
+    reader.press("X")
+    assert draft.report.lesions == ()
+    reader.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z", "Ctrl+Y")
+    kept = box(draft)
+    assert kept == pytest.approx((100, 300, 150, 120), abs=3)
+    reader.restart()
+    reader.open(tmp_path)
+    assert box(reader.exam.draft) == kept
+
+
+def test_typing_is_saved_at_once_and_undone_as_one(reader, draft, home):
+    reader.press("Shift+B")
+    reader.type("Lump, 2 cm")
+    assert ReportStore(home).report(reader.exam.study.id).indication == "Lump, 2 cm"
+    assert not reader.exam.display.model
+    reader.press("Esc", "Ctrl+Z")
+    assert reader.screen.report.indication.text() == draft.report.indication == ""
+
+
+def test_the_models_mark_is_rejected_or_adjusted_and_never_grades(reader, draft):
+    reader.press("H", "N", "X")
+    assert (marks(reader.exam)[0].verdict, draft.report.lesions) == ("rejected", ())
+    reader.press("Ctrl+Z")
+    viewport, proposed = reader.viewport(), marks(reader.exam)[0].finding.box_px
+    middle = reader.point(viewport, *proposed.center)
+    reader.click(viewport, middle)
+    reader.drag(viewport, middle, middle + QPoint(30, 0))
+    (lesion,) = draft.report.lesions
+    assert (lesion.marks[0].proposed_px, marks(reader.exam)[0].verdict) == (proposed, "accepted")
+    assert box(draft).x > proposed.x
+    assert (lesion.descriptors, lesion.outcome, draft.report.breasts) == ({}, "", {})
+
+
+def test_a_prior_takes_no_findings(reader, tmp_path):
+    reader.open(*write_with_prior(tmp_path))
+    reader.press("2", "P")
+    draw(reader, reader.screen.lightbox.viewports[3])
+    assert reader.exam.draft.report.lesions == ()
+    assert "not the prior" in reader.screen.problems.text.toPlainText()
+
+
+def test_signing_needs_an_assessment_and_warns_of_unviewed_images(reader, tmp_path):
+    reader.open(*write_exam(tmp_path), write_view(tmp_path / "x", "L", "XCCL"))
+    reader.press("Ctrl+Return")
+    assert not reader.dialog.action.isEnabled()
+    assert "left breast has no assessment" in reader.words(reader.dialog)
+    reader.dialog.reject()
+    reader.activate(reader.window)
+    reader.exam.draft.edit(lambda _: report_on(reader.exam.mammograms[1], signer=None))
+    reader.press("Ctrl+Return")
+    assert reader.dialog.warnings == ["Not viewed: LXCCL."]
+    reader.answer()
+    assert reader.dialog.problem.text() == "A signature needs a name."
+    reader.dialog.signer.setText("Dr A")
+    reader.answer()
+    assert "LIMITATIONS\nNot viewed: LXCCL." in reader.screen.report.text.text()
+
+
+def test_after_signing_there_are_only_addenda_and_outcomes(reader, draft, home):
+    draft.edit(lambda _: report_on(reader.exam.active.header))
+    signed = draft.report
+    draw(reader)
+    reader.press("Ctrl+Z", "B")
+    assert draft.report == signed
+    reader.click(reader.screen.report.buttons["addendum"])
+    reader.dialog.text.setPlainText("Biopsy booked.")
+    reader.dialog.signer.setText("Dr B")
+    reader.answer()
+    assert "ADDENDUM\nBiopsy booked.\nDr B" in reader.screen.report.text.text()
+    reader.screen.report.go_to(0)
+    reader.screen.report.lesion.outcome.setFocus()
+    reader.type("m")
+    assert confirmed_lesions(ReportStore(home), reader.exam.active.digest)[0].malignant
+
+
+def test_saved_results_reopen_in_the_same_place(reader, draft, home, tmp_path, monkeypatch):
+    draft.edit(lambda _: report_on(reader.exam.active.header, Box(100, 300, 100, 100)))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "out"))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "r.pdf"), ""))
+    reader.screen.run("save-dicom")
+    reader.answer()
+    reader.press("Ctrl+Shift+P")
+    assert (tmp_path / "r.pdf").read_bytes().startswith(b"%PDF")
+    reader.screen.run("remove-patient")
+    reader.answer()
+    assert (reader.exam.study, reader.screen.worklist.studies) == (None, [])
+    reader.open(tmp_path / "in", tmp_path / "out")
+    assert (draft.report.lesions, draft.status(reader.exam.study)) == ((), "Unread")
+    viewport = reader.viewport()
+    rows, columns = green(viewport)
+    corner = reader.point(viewport, 100, 400)
+    assert (columns.min(), rows.max()) == pytest.approx(corner.toTuple(), abs=2)
