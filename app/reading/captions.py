@@ -60,6 +60,8 @@ def technical_lines(exam: Exam, film: Film, zoom: float) -> list[Line]:
     if film.mask.problem and (display.grid or display.mask.value):
         lines.append(Line(f"Mask failed: {film.mask.problem}", theme.FAULT))
     if display.model and exam.is_current(film):
+        if display.report and exam.model.runner:  # in the place of the panel that names it
+            lines.append(Line(f"Model {exam.model.runner.pack.title}"))
         lines.append(model_outcome(exam, film))
     if display.local_contrast:
         lines.append(Line("Local contrast enhanced", theme.CAUTION))

@@ -14,19 +14,19 @@ from app.reading.film import Film
 from app.widgets import to_image
 from cad_core.imaging.geometry import Box
 
-_SIDE_PX = 130
-_AIR_UNSEEN_SEEN = np.array([(0, 0, 0, 190), (70, 74, 80, 255), (52, 118, 130, 255)], np.uint8)
+_SIDE_PX = 110
+_AIR_UNSEEN_SEEN = np.array([(0, 0, 0, 60), (90, 94, 100, 200), (52, 128, 140, 200)], np.uint8)
 
 
 def draw_coverage(painter: QPainter, film: Film, in_view_px: Box) -> None:
-    """In the bottom corner at the chest wall, which the corner text leaves free."""
+    """On the side away from the chest wall, where it hides the least tissue."""
     coverage, turn, room = film.coverage, film.hung.orientation, painter.window()
     cells = turn.apply(coverage.breast * (1 + coverage.seen))
     zoom = _SIDE_PX / max(cells.shape)
     width, height = cells.shape[1] * zoom, cells.shape[0] * zoom
-    right = film.hung.wall_on_right
+    right = not film.hung.wall_on_right
     x = room.width() - MARGIN_PX - width if right else MARGIN_PX
-    whole = QRectF(x, room.height() - MARGIN_PX - height, width, height)
+    whole = QRectF(x, (room.height() - height) * 0.65, width, height)
     painter.drawImage(whole, to_image(_AIR_UNSEEN_SEEN[cells]))
     to_map = np.diag([zoom, zoom, 1]) @ turn.matrix(*coverage.breast.shape) @ coverage.to_cells
     painter.setPen(QColor(theme.TEXT))

@@ -119,6 +119,7 @@ class Exam(QObject):
         """Changes fields of the `Display`."""
         self.display = replace(self.display, **choices)
         if choices.get("model"):
+            self.display = replace(self.display, report=False)  # their panels share one place
             self._model_is_stopped = False
             for film in self.films.values():
                 film.analysis_error = ""

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 
 def hint(screen: ReadingScreen) -> str:
-    exam, key = screen.exam, screen.commands.keys
+    def key(command_id: str) -> str:
+        return screen.commands.keys(command_id).partition("; ")[0] or "The menu"
+
+    exam = screen.exam
     display, draft = exam.display, exam.draft
     if not exam.study:
         return ""

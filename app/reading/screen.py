@@ -74,7 +74,7 @@ class ReadingScreen(Page):
 
         for signal in (exam.failed, preferences.failed):
             signal.connect(library.report)
-        for signal in (exam.changed, preferences.changed, self.link.changed):
+        for signal in (exam.changed, library.changed, self.link.changed):
             signal.connect(self.refresh)
         preferences.changed.connect(exam.changed)
         exam.opened.connect(self.lightbox.setFocus)

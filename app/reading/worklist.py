@@ -161,6 +161,8 @@ class Worklist(QWidget):
         note = "partial" if self._is_partial(study) else "prior" * study.is_prior
         who = [patient.title, patient.id if patient.name else patient.issuer]
         what = [str(study.date or "No date"), ", ".join(filter(None, (status, note)))]
+        if note == "prior" and status is Status.UNREAD:
+            what[1] = "Prior"
         if settings.teaching:
             who, what[0] = [f"Case {number}", ""], f"{len(study.images)} images"
         if self._score(study) is None:
