@@ -28,7 +28,9 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
 
 
 def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+    """A click leaves the keyboard where it was, or a button that hides would hand it to a field."""
     made = QPushButton(text)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setProperty("role", role)
     made.clicked.connect(lambda: on_click())
     return made
@@ -84,8 +86,11 @@ def fill(tree: QTreeWidget, rows: list[QTreeWidgetItem]) -> None:
 
     now = map(tree.topLevelItem, range(tree.topLevelItemCount()))
     if list(map(cells, now)) != list(map(cells, rows)):
+        scrolled = tree.verticalScrollBar().value()
         tree.clear()
         tree.addTopLevelItems(rows)
+        tree.doItemsLayout()
+        tree.verticalScrollBar().setValue(scrolled)
 
 
 def to_image(picture: np.ndarray) -> QImage:

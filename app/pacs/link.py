@@ -110,7 +110,7 @@ class Link(QObject):
         )
 
     def retry(self) -> None:
-        if not self.sending.busy and self.outbox.parcels():
+        if not self.sending.busy and self.outbox.labelled_folders():
             self._deliver()
 
     def discard(self, parcel: Parcel) -> None:

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from app.commands import Command, Group
+from app.reading import viewing
 from app.reading.arrangement import Arrangement
-from app.reading.display import MaskStyle, Tool, Windowing
-from app.reading.exam import Exam
-from app.reading.film import Film
+from app.reading.display import MaskStyle, Tool
 from app.reading.marks import marks
 from app.reading.presets import next_preset
 from app.reading.report.commands import report_commands
-from app.widgets import pop_up
-from app.workstation.calibration import Calibration, monitor_name
 from app.workstation.commands import workstation_commands
-from cad_core.errors import MammoscopeError
 from cad_core.imaging.hanging import Layout
 from cad_core.inference.heatmap import Heat
 from cad_core.patches.grid import SIZES_PX
@@ -31,7 +26,7 @@ MOUSE = (
     ("Wheel", "Zoom; in a stack, scroll"),
     ("Ctrl+wheel", "Zoom a stack"),
     ("Click on a mark", "Select it"),
-    ("Drag a selected mark", "Move it; by a corner, resize it"),
+    ("Drag its edge; its corner", "Move the selected mark; resize it"),
     ("Right-drag; Shift+drag", "Window"),
     ("Double-click", "One image, and back"),
     ("Click on the grid", "Flag a patch, or unflag it"),
@@ -51,13 +46,13 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             f"layout-{choice.name.lower()}",
             title,
             key,
-            partial(_lay_out, exam, choice),
+            partial(viewing.lay_out, exam, choice),
             checked=lambda: exam.study is not None and exam.arrangement.layout is choice,
             button=button,
         )
 
     def switch(field: str, title: str, key: str, button: str = "") -> Command:
-        run = partial(_cycle, exam, field, (False, True))
+        run = partial(viewing.cycle, exam, field, (False, True))
         is_on = lambda: getattr(exam.display, field)  # noqa: E731
         return on_study(field.replace("_", "-"), title, key, run, checked=is_on, button=button)
 
@@ -109,28 +104,40 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "compare",
             "Compare with the prior",
             "P",
-            partial(exam.arrange, _toggle_prior),
+            partial(exam.arrange, viewing.toggle_prior),
             lambda: exam.prior is not None,
             lambda: exam.arrangement.compares,
             "Prior",
         ),
         Command(
-            "older", "Older prior", "Shift+P", partial(_older, exam), lambda: len(exam.priors) > 1
+            "older",
+            "Older prior",
+            "Shift+P",
+            partial(viewing.older, exam),
+            lambda: len(exam.priors) > 1,
         ),
         setting("two_monitors", "Two monitors", "F10"),
     )
     zooming = (
-        on_study("fit", "Fit, all at the same size", "F", partial(_fit, exam), button="Fit"),
-        on_study("actual", "Actual pixels", "A", partial(_actual_pixels, screen), button="1:1"),
-        on_study("true-size", "True size", "S", partial(_true_size, screen)),
-        on_study("zoom-in", "Zoom in", "+; =", partial(_zoom, exam, _ZOOM_STEP), repeats=True),
-        on_study("zoom-out", "Zoom out", "-", partial(_zoom, exam, 1 / _ZOOM_STEP), repeats=True),
+        on_study("fit", "Fit, all at the same size", "F", partial(viewing.fit, exam), button="Fit"),
+        on_study(
+            "actual", "Actual pixels", "A", partial(viewing.actual_pixels, screen), button="1:1"
+        ),
+        on_study("true-size", "True size", "S", partial(viewing.true_size, screen)),
+        on_study(
+            "zoom-in", "Zoom in", "+; =", partial(viewing.zoom, exam, _ZOOM_STEP), repeats=True
+        ),
+        on_study(
+            "zoom-out", "Zoom out", "-", partial(viewing.zoom, exam, 1 / _ZOOM_STEP), repeats=True
+        ),
         switch("magnifier", "Magnifier", "Z"),
     )
     measuring = (
         tool(Tool.RULER, "Ruler", "D", "Ruler"),
         tool(Tool.ELLIPSE, "Ellipse", "O"),
-        on_study("clear", "Clear measurements", "Shift+D", partial(_clear_measurements, exam)),
+        on_study(
+            "clear", "Clear measurements", "Shift+D", partial(viewing.clear_measurements, exam)
+        ),
     )
     stacks = (
         Command("play", "Play the stack", "/", screen.player.toggle, is_stack),
@@ -148,11 +155,11 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "invert",
             "Invert",
             "I",
-            partial(_invert, exam),
+            partial(viewing.invert, exam),
             checked=lambda: exam.display.windowing.invert,
         ),
         switch("local_contrast", "Local contrast", "E"),
-        on_study("reset", "Reset window and zoom", "R", partial(_reset, exam)),
+        on_study("reset", "Reset window and zoom", "R", partial(viewing.reset, exam)),
     )
     text = (
         switch("corner_text", "Corner text", "C"),
@@ -165,7 +172,7 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "mask",
             "Mask: outline, cut-out, off",
             "M",
-            partial(_cycle, exam, "mask", tuple(MaskStyle)),
+            partial(viewing.cycle, exam, "mask", tuple(MaskStyle)),
             checked=lambda: exam.display.mask is not MaskStyle.OFF,
             button="Mask",
         ),
@@ -173,7 +180,7 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "mask-panel",
             "Mask stages and threshold",
             "T",
-            partial(_toggle_mask_panel, exam),
+            partial(viewing.toggle_mask_panel, exam),
             checked=lambda: exam.display.mask_panel,
         ),
         switch("grid", "Patch grid", "G", "Grid"),
@@ -181,7 +188,7 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "grid-size",
             "Grid size: 256, 400, 512 px",
             "Shift+G",
-            partial(_cycle, exam, "grid_px", SIZES_PX, grid=True),
+            partial(viewing.cycle, exam, "grid_px", SIZES_PX, grid=True),
         ),
     )
     model = (
@@ -190,7 +197,7 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             "heat",
             "Lesion or malignancy map",
             "Shift+H",
-            partial(_cycle, exam, "heat", tuple(Heat), model=True),
+            partial(viewing.cycle, exam, "heat", tuple(Heat), model=True),
         ),
         Command(
             "next-finding", "Next finding", "N", screen.findings.step, lambda: bool(marks(exam))
@@ -214,87 +221,3 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
         Group("Report", (tool(Tool.MARK, "Draw a finding", "K", "Draw"),)),
         *report_commands(screen),
     ]
-
-
-def _cycle(exam: Exam, field: str, choices: Sequence[object], **also: object) -> None:
-    following = choices[(choices.index(getattr(exam.display, field)) + 1) % len(choices)]
-    exam.show(**{field: following}, **also)
-
-
-def _toggle_mask_panel(exam: Exam) -> None:
-    if not exam.display.mask_panel and exam.display.mask is MaskStyle.OFF:
-        exam.show(mask=MaskStyle.OUTLINE)
-    exam.show(mask_panel=not exam.display.mask_panel)
-
-
-def _invert(exam: Exam) -> None:
-    now = exam.display.windowing
-    # The same stretch of values stays in the window.
-    exam.show(windowing=replace(now, invert=not now.invert, darkening=-now.darkening))
-
-
-def _fit(exam: Exam) -> None:
-    exam.camera.reset()
-    exam.moved.emit()
-
-
-def _reset(exam: Exam) -> None:
-    exam.camera.reset()
-    exam.show(windowing=Windowing())
-
-
-def _zoom(exam: Exam, factor: float) -> None:
-    if film := exam.active:
-        exam.camera.zoom_by(film, factor)
-        exam.moved.emit()
-
-
-def _lay_out(exam: Exam, layout: Layout) -> None:
-    exam.arrange(lambda arrangement: arrangement.set_layout(layout))
-    exam.preferences.change(layout=layout.name)
-
-
-def _toggle_prior(arrangement: Arrangement) -> None:
-    arrangement.compares = not arrangement.compares
-
-
-def _older(exam: Exam) -> None:
-    if exam.prior:
-        exam.arrangement.compares = True
-        exam.compare_with(exam.priors[(exam.priors.index(exam.prior) + 1) % len(exam.priors)])
-
-
-def _clear_measurements(exam: Exam) -> None:
-    for film in exam.films.values():
-        film.measurements.clear()
-    exam.moved.emit()
-
-
-def _actual_pixels(screen: ReadingScreen) -> None:
-    if film := screen.exam.active:
-        ratio = screen.lightbox.active_viewport.devicePixelRatioF()
-        _set_scale(screen.exam, film, screen.exam.camera.actual_scale(film, ratio))
-
-
-def _true_size(screen: ReadingScreen) -> None:
-    """A monitor's own account of its size is often wrong, so it has to be measured once."""
-    exam, viewport = screen.exam, screen.lightbox.active_viewport
-    px_per_mm = exam.preferences.now.monitor_px_per_mm.get(monitor_name(viewport))
-    if not (film := exam.active):
-        return
-    if film.header.spacing is None:
-        exam.failed.emit(MammoscopeError("This image states no scale, so it has no true size."))
-    elif px_per_mm:
-        _set_scale(exam, film, px_per_mm / viewport.devicePixelRatioF())
-    else:
-        calibration = Calibration(viewport, exam.preferences)
-        calibration.accepted.connect(partial(_true_size, screen))
-        pop_up(calibration)
-
-
-def _set_scale(exam: Exam, film: Film, px_per_mm: float) -> None:
-    if exam.camera.px_per_mm is None:  # the middle of a fitted image is often air
-        exam.camera.look_at(film, film.mask.center_px, px_per_mm)
-    else:
-        exam.camera.zoom(film, px_per_mm)
-    exam.moved.emit()

@@ -38,6 +38,7 @@ class Film:
     def __post_init__(self) -> None:
         self.digest = self.mammogram.digest
         """Of a stack, that of the frame it opened on, whichever is shown."""
+        self.frames_seen = {self.mammogram.frame}
         self.coverage = Coverage(self.mask.region, self.box_px)
 
     @classmethod

@@ -9,6 +9,8 @@ from app.reading.display import Tool
 if TYPE_CHECKING:
     from app.reading.screen import ReadingScreen
 
+_ADJUST = "Drag an edge or corner to adjust it"
+
 
 def hint(screen: ReadingScreen) -> str:
     def key(command_id: str) -> str:
@@ -30,11 +32,11 @@ def hint(screen: ReadingScreen) -> str:
         )
     if draft.report.signature and display.report:
         return f"Signed · {key('send')} sends it · {key('next-study')} opens the next study"
-    if draft.proposal:
-        return f"{key('accept')} accepts the mark, {key('reject')} rejects it · Drag to adjust it"
-    if draft.selected:
+    if draft.proposal and not draft.report.signature:
+        return f"{key('accept')} accepts the mark, {key('reject')} rejects it · {_ADJUST}"
+    if draft.selected and not draft.report.signature:
         link = f"{key('link')} links it with the other view's · " * bool(draft.partner)
-        return f"{link}Drag to adjust the finding · {key('reject')} deletes it"
+        return f"{link}{_ADJUST} · {key('reject')} deletes it"
     if screen.protocol.position:
         return f"{screen.protocol.position} · {key('next-step')} for the next"
     return (

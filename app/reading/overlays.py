@@ -43,13 +43,12 @@ class Overlays:
         for mark in marks:
             if not mark.verdict:
                 self._mark(mark)
-        for measurement in self._film.measurements:
-            self._measurement(measurement)
 
     def reader_mark(self, box_px: Box, number: str, is_selected: bool = False) -> None:
         rect = self._rect(box_px)
-        self._painter.setPen(_pen(theme.READER, 1.5))
-        self._painter.drawRect(rect)
+        for pen in (_pen("black", 3.5, 110), _pen(theme.READER, 1.5)):  # to show on dense tissue
+            self._painter.setPen(pen)
+            self._painter.drawRect(rect)
         for corner in box_px.corners if is_selected else ():
             handle = QRectF(0, 0, 6, 6)
             handle.moveCenter(self._to_viewport.map(QPointF(*corner)))
@@ -119,7 +118,7 @@ class Overlays:
         above = rect.topLeft() - QPointF(0, painter.fontMetrics().height() + 3)
         draw_block(painter, [Line(str(mark.number), colour)], above, backed=True)
 
-    def _measurement(self, measurement: Measurement) -> None:
+    def measurement(self, measurement: Measurement) -> None:
         painter = self._painter
         line = self._to_viewport.map(QLineF(*measurement.start_px, *measurement.end_px))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

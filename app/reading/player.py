@@ -88,6 +88,8 @@ class Player(QObject):
             film.tiles = {}
             self._timer.start(_PLAY_MS if self.is_playing else _SCROLL_MS)
             self.turned.emit()
+            if self._exam.is_current(film):
+                self._exam.draft.note_viewed(film)
             if self._exam.display.grid and not self.is_moving:
                 self._exam.show()
         self._prefetch(film)

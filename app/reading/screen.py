@@ -77,7 +77,7 @@ class ReadingScreen(Page):
         for signal in (exam.changed, library.changed, self.link.changed):
             signal.connect(self.refresh)
         preferences.changed.connect(exam.changed)
-        exam.opened.connect(self.lightbox.setFocus)
+        exam.opened.connect(self._take_keyboard)
         self.protocol.finished.connect(self._finish_reading)
         self.mask_panel.tried.connect(self.lightbox.try_mask)
         self.furnish((*reading_commands(self), *common))
@@ -86,6 +86,7 @@ class ReadingScreen(Page):
             [a for a in self.findChildren(QAction) if a.parent() is self]
         )
         self.link.start()
+        self.setFocus()
 
     @property
     def hint(self) -> str:
@@ -151,6 +152,11 @@ class ReadingScreen(Page):
     def _remember(self, folder: str) -> None:
         folders = dict.fromkeys((folder, *self.preferences.now.recent_folders))
         self.preferences.change(recent_folders=tuple(folders)[:_RECENT_FOLDERS])
+
+    def _take_keyboard(self) -> None:
+        """So that what was being typed for one patient never goes on into the next one's report."""
+        if not self.worklist.table.hasFocus():
+            self.setFocus()
 
     def _finish_reading(self) -> None:
         """After the protocol comes the report and, once that is signed, the next study."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QMarginsF, QPointF, QRectF
 from PySide6.QtGui import QTransform
 
 from app.reading.camera import Pair
@@ -68,7 +68,9 @@ def begin_stroke(exam: Exam, film: Film, to_stored: QTransform, at: QPointF) -> 
     for index, corner in enumerate(box.corners):
         if (to_viewport.map(QPointF(*corner)) - at).manhattanLength() <= _GRIP_PX:
             return _Boxing(film, partial(_between, box.corners[index - 2]), adjust)
-    if box.contains(*start):
+    # Only the edge moves it: a pan that starts inside must not alter a finding.
+    rect, grip = to_viewport.mapRect(QRectF(*box)), QMarginsF(*[_GRIP_PX / 2] * 4)
+    if (rect + grip).contains(at) and not (rect - grip).contains(at):
         return _Boxing(film, lambda end: Box.around(box.corners + np.subtract(end, start)), adjust)
     return None
 

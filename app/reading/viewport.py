@@ -104,7 +104,7 @@ class Viewport(QWidget):
         captions.draw_block(painter, lines, QPointF(x, margin), right)
         lines = captions.technical_lines(exam, film, zoom)
         captions.draw_block(painter, lines, QPointF(x, self.height() - margin), right, bottom=True)
-        if np.abs(to_device[:2, :2]).max(0).min() > 0.999:
+        if film.header.frames == 1 and np.abs(to_device[:2, :2]).max(0).min() > 0.999:
             in_view_px = screen.transformed(np.linalg.inv(to_device))
             film.coverage.see(in_view_px)
             draw_coverage(painter, film, in_view_px)
@@ -131,6 +131,8 @@ class Viewport(QWidget):
             overlays.reader_mark(mark.box_px, f"Finding {number}", lesion == exam.draft.selected)
         if stroke and stroke.box_px:
             overlays.reader_mark(stroke.box_px, "")
+        for measurement in film.measurements:
+            overlays.measurement(measurement)
 
     def _paint_lens(
         self, painter: QPainter, film: Film, to_device: np.ndarray, at: QPointF

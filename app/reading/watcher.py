@@ -30,6 +30,7 @@ class Watcher(QObject):
         self.jobs = Jobs("Watching", 1, self)
         self._last: _Stamps = {}
         self._listed: _Stamps = {}
+        self._complaints: set[str] = set()
         self.timer = QTimer(self, interval=POLL_MS)
         self.timer.timeout.connect(self.poll)
         self.timer.start()
@@ -55,6 +56,8 @@ class Watcher(QObject):
             if self._listed.get(path) != stamp
             and (path in received or self._last.get(path) == stamp)
         }
+        complaints, self._complaints = self._complaints, set(map(str, errors))
+        errors = [error for error in errors if str(error) not in complaints]
         listing = list_files(list(new), progress)
         listing[0].errors = errors + [e for e in listing[0].errors if not isinstance(e, NotAnImage)]
         gone = self._listed.keys() - now.keys()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
-from pydicom import Dataset, dcmread
+from pydicom import Dataset
 from pynetdicom import AE, build_context, build_role, evt
 from pynetdicom.association import Association
 from pynetdicom.presentation import PresentationContext
@@ -18,7 +18,7 @@ from pynetdicom.status import code_to_category
 
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.dicom.attributes import number, text
-from cad_core.imaging.dicom.file import read_attributes
+from cad_core.imaging.dicom.file import read_attributes, read_whole
 from cad_core.imaging.files import plain_errors
 from cad_core.pacs.query import MOST_MATCHES, RETURNED, Match, Query
 from cad_core.pacs.receiver import (
@@ -91,21 +91,24 @@ class DimseClient:
         with self._association(contexts) as association:
             for done, path in enumerate(files):
                 progress(done, len(files))
-                _check(association.send_c_store(dcmread(path)))
+                _check(association.send_c_store(read_whole(path)))
 
     def _move(self, keys: Dataset, inbox: Inbox, progress: Progress) -> int:
-        """Unless the receiver is on, one listens meanwhile, for this server alone."""
+        """A receiver listens meanwhile, for this server alone, unless one has the port already."""
         station = self._station
         with (
             self._association([build_context(_MOVE)]) as association,
             contextlib.ExitStack() as own,
         ):
-            storage = Storage(inbox)
-            if not station.listens:
-                caller = f"{self._server.ae_title}@{association.acceptor.address}"
-                address = association.requestor.address
-                only = replace(station, address=address, callers=(caller,), tls=self._server.tls)
-                storage = own.enter_context(receiving(only, inbox))
+            caller = f"{self._server.ae_title}@{association.acceptor.address}"
+            address = association.requestor.address
+            only = replace(station, address=address, callers=(caller,), tls=self._server.tls)
+            try:
+                storage: Storage = own.enter_context(receiving(only, inbox))
+            except MammoscopeError:
+                if not station.listens:
+                    raise
+                storage = Storage(inbox)
             return _follow(
                 association.send_c_move(keys, station.ae_title, _MOVE), storage, progress
             )

@@ -11,11 +11,13 @@ from urllib.parse import urlsplit
 
 import requests
 from dicomweb_client import DICOMwebClient
-from pydicom import Dataset, dcmread
+from pydicom import Dataset
+from pydicom.errors import InvalidDicomError
 from requests.auth import HTTPBasicAuth
 
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.dicom.attributes import items, text
+from cad_core.imaging.dicom.file import read_whole
 from cad_core.pacs.query import MOST_MATCHES, RETURNED, Match, Query
 from cad_core.pacs.security import secret
 from cad_core.workstation.inbox import Inbox
@@ -62,7 +64,7 @@ class WebClient:
         with self._client() as client:
             for done, path in enumerate(files):
                 progress(done, len(files))
-                answer = client.store_instances([dcmread(path)])
+                answer = client.store_instances([read_whole(path)])
                 if items(answer, "FailedSOPSequence") or not items(answer, "ReferencedSOPSequence"):
                     raise MammoscopeError("it did not confirm that it stored an object")
 
@@ -91,7 +93,7 @@ class WebClient:
             raise MammoscopeError(f"there is no answer from {server.address}") from error
         except OSError as error:
             raise MammoscopeError(str(error)) from error
-        except (ValueError, TypeError, KeyError) as error:
+        except (ValueError, TypeError, KeyError, EOFError, InvalidDicomError) as error:
             raise MammoscopeError("its address or its answer is not DICOMweb") from error
 
     def _session(self) -> requests.Session:

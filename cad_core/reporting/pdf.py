@@ -41,7 +41,7 @@ _MARK_BGR = (60, 215, 255)
 def write_pdf(results: Results) -> bytes:
     patient = results.patient
     born = f"born {patient.birth_date}" if patient.birth_date else ""
-    who = ", ".join(filter(None, (patient.name, patient.id, patient.issuer, born)))
+    who = " · ".join(filter(None, (patient.name, patient.id, patient.issuer, born)))
     date = next((str(each.study_date) for each in results.images if each.study_date), "No date")
     views = ", ".join(dict.fromkeys(image.title for image in results.images))
     rows = [

@@ -34,6 +34,10 @@ class Mark(Struct, frozen=True):
     """The model that proposed it, if one did."""
     proposed_px: Box | None = None
 
+    def is_of(self, digest: str, proposed_px: Box | None) -> bool:
+        """Whether it came from that mark of a model's."""
+        return (self.digest, self.proposed_px) == (digest, proposed_px)
+
 
 class Lesion(Struct, frozen=True):
     """One of the reader's findings, with its mark in each view that shows it."""
@@ -52,6 +56,10 @@ class Lesion(Struct, frozen=True):
     @property
     def size_mm(self) -> float | None:
         return max((mark.size_mm for mark in self.marks if mark.size_mm), default=None)
+
+    @property
+    def stated(self) -> tuple[str, str, int | None]:
+        return self.clock, self.depth, self.nipple_mm
 
     @property
     def estimated(self) -> tuple[str, str, int | None]:

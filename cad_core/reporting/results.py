@@ -130,11 +130,10 @@ def describe(lesion: Lesion) -> str:
     what += [f"{name} {value}".lower() for name, value in lesion.descriptors.items()]
     if lesion.size_mm:
         what.append(f"marked extent {lesion.size_mm:.0f} mm")
-    stated = lesion.clock, lesion.depth, lesion.nipple_mm
     forms = "{}", "{} third", "{} mm from the nipple"
     where = [
         form.format(own or guess).lower() + ("" if own else " (estimated)")
-        for form, own, guess in zip(forms, stated, lesion.estimated, strict=True)
+        for form, own, guess in zip(forms, lesion.stated, lesion.estimated, strict=True)
         if own or guess
     ]
     views = "; ".join(f"{lesion.side}{mark.view}: {_origin(mark)}" for mark in lesion.marks)

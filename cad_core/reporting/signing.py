@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from cad_core.imaging.header import Header
 from cad_core.reporting.report import SIDES, Report
 
+_POSITION = ("clock position", "depth", "distance from the nipple")
+
 
 def gaps(report: Report, images: Sequence[Header]) -> list[str]:
     """A report with any of these cannot be signed."""
@@ -26,7 +28,9 @@ def gaps(report: Report, images: Sequence[Header]) -> list[str]:
 def study_warnings(images: Sequence[Header], viewed: Collection[str], partial: bool) -> list[str]:
     """What limits the reading. These stay in the signed report."""
     found = ["The study is partial: its transfer did not finish."] * partial
-    if unviewed := [image.title for image in images if image.id not in viewed]:
+    if unviewed := [
+        h.title + " (part of the stack)" * (h.frames > 1) for h in images if h.id not in viewed
+    ]:
         found.append(f"Not viewed: {', '.join(unviewed)}.")
     present = {image.title for image in images}
     standard = (side + view for view in ("CC", "MLO") for side in SIDES)
@@ -40,8 +44,9 @@ def report_warnings(report: Report) -> list[str]:
     for number, lesion in enumerate(report.lesions, 1):
         if report.breast(lesion.side).assessment == "1":
             found.append(f"Finding {number} is in a breast assessed as negative.")
-        if not (lesion.clock or lesion.estimated[0]):
-            found.append(f"Finding {number} has no clock position.")
+        parts = zip(_POSITION, lesion.stated, lesion.estimated, strict=True)
+        if missing := [name for name, own, guess in parts if not (own or guess)]:
+            found.append(f"Finding {number} has no {' or '.join(missing)}.")
     return found + [
         f"The {SIDES[side].lower()} breast has no composition."
         for side, breast in report.breasts.items()

@@ -5,7 +5,10 @@ They are kept apart from decisions about patches, which readers hand to one anot
 
 from __future__ import annotations
 
+import contextlib
 import datetime
+import json
+import sqlite3
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -44,7 +47,17 @@ class ReportStore:
         self._log = DecisionLog(folder / FILE, _ANYONE)
 
     def report(self, study_id: str) -> Report:
-        stored = self._log.latest(study_id, "report").get("report", {})
+        """Only the last version is read: there is one for every keystroke."""
+        try:
+            with contextlib.closing(sqlite3.connect(self._log.path)) as database:
+                last = database.execute(
+                    "SELECT value FROM decisions WHERE image = ? AND topic = 'report'"
+                    " ORDER BY sequence DESC LIMIT 1",
+                    (study_id,),
+                ).fetchone()
+        except sqlite3.Error as error:
+            raise MammoscopeError(f"{self._log.path} cannot be read: {error}") from error
+        stored = json.loads(last[0]) if last else {}
         if stored.get("format", 0) > FORMAT_VERSION:
             raise MammoscopeError("This report was written by a newer Mammoscope.")
         return msgspec.convert(stored, Report)

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from cad_core.errors import MammoscopeError
 from cad_core.workstation.disk import write_safely
 
 _LABEL = "parcel.json"
@@ -47,8 +48,14 @@ class Outbox:
         return parcel
 
     def parcels(self) -> list[Parcel]:
-        labels = sorted(self.folder.glob(f"*/{_LABEL}"))
-        return [msgspec.json.decode(label.read_bytes(), type=Parcel) for label in labels]
+        try:
+            labels = [(folder / _LABEL).read_bytes() for folder in self.labelled_folders()]
+            return [msgspec.json.decode(label, type=Parcel) for label in labels]
+        except (OSError, msgspec.DecodeError) as error:
+            raise MammoscopeError(f"{self.folder} cannot be read: {error}") from error
+
+    def labelled_folders(self) -> list[Path]:
+        return sorted(label.parent for label in self.folder.glob(f"*/{_LABEL}"))
 
     def files(self, parcel: Parcel) -> list[Path]:
         return sorted((self.folder / parcel.id).glob("*.dcm"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import shutil
 import sqlite3
 import time
@@ -30,8 +31,8 @@ _FULL_SHARE = 0.9
 
 def trim(home: Path, retention: Retention, in_use: Collection[str] = ()) -> None:
     """Spares studies with unsent work, and those whose ids are `in_use`."""
-    store = ReportStore(home)
-    held = {*in_use, *(parcel.study_id for parcel in Outbox(home).parcels())}
+    store, outbox = ReportStore(home), Outbox(home)
+    held = {*in_use, *(parcel.study_id for parcel in outbox.parcels())}
 
     def is_spared(folder: Path) -> bool:
         return time.time() - folder.stat().st_mtime < _FRESH_S or any(
@@ -40,6 +41,8 @@ def trim(home: Path, retention: Retention, in_use: Collection[str] = ()) -> None
 
     _trim(Inbox(home, retention).folder, retention.received_gb, retention.received_days, is_spared)
     _trim(home / cache.FOLDER, retention.cache_gb, retention.cache_days, lambda _: False)
+    # A parcel with no label was cut short by a crash.
+    _trim(outbox.folder, math.inf, 1, lambda folder: folder in outbox.labelled_folders())
 
 
 def received_studies(home: Path) -> list[Study]:

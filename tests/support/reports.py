@@ -38,7 +38,9 @@ def study_of(*paths):
 def report_on(image, box_px=BOX, signer="Dr A", **fields):
     mammogram = load(image)
     mark = Mark(image.id, mammogram.digest, image.view or "", mammogram.frame, box_px, 12.0)
-    lesion = Lesion("a", image.side or "L", (mark,), "mass", {"Margin": "Spiculated"}, "2 o'clock")
+    lesion = Lesion(
+        "a", image.side or "L", (mark,), "mass", {"Margin": "Spiculated"}, "2 o'clock", "Middle", 40
+    )
     return Report(
         lesions=(lesion,),
         breasts={"L": Breast("b", "4C"), "R": Breast("b", "1")},

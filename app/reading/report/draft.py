@@ -81,15 +81,15 @@ class Draft(QObject):
 
     def verdict(self, film: Film, finding: Finding) -> str:
         """What the reader has made of one of the model's marks, if anything."""
-        accepted = tuple(mark for lesion in self.report.lesions for mark in lesion.marks)
-        for verdict, marks in (("accepted", accepted), ("rejected", self.report.rejected)):
-            if any((m.digest, m.proposed_px) == (film.digest, finding.box_px) for m in marks):
-                return verdict
-        return ""
+        if self._accepted_as(film, finding):
+            return "accepted"
+        return "rejected" * any(m.is_of(film.digest, finding.box_px) for m in self.report.rejected)
 
     def select(
         self, lesion_id: str | None = None, proposal: tuple[Film, Finding] | None = None
     ) -> None:
+        if proposal and (lesion := self._accepted_as(*proposal)):
+            lesion_id, proposal = lesion.id, None
         self._selected_id, self.proposal = lesion_id, proposal
         self.changed.emit()
 
@@ -128,7 +128,10 @@ class Draft(QObject):
             self.reread_statuses()
 
     def note_viewed(self, film: Film) -> None:
-        if self.viewed.get(film.header.id) != film.digest:
+        """A stack counts once every frame of it has been on screen."""
+        film.frames_seen.add(film.mammogram.frame)
+        is_whole = len(film.frames_seen) == film.header.frames
+        if is_whole and self.viewed.get(film.header.id) != film.digest:
             self.viewed[film.header.id] = film.digest
             self._try(lambda study: self._store.note_viewed(study, film.header, film.digest))
 
@@ -136,6 +139,10 @@ class Draft(QObject):
         if date not in self.compared:
             self.compared.add(date)
             self._try(lambda study: self._store.note_compared(study, date))
+
+    def _accepted_as(self, film: Film, finding: Finding) -> Lesion | None:
+        marks = self.marks_on(film)
+        return next((each for _, each, m in marks if m.is_of(film.digest, finding.box_px)), None)
 
     def _travel(self, source: list[Report], sink: list[Report]) -> None:
         before = self.report

@@ -99,19 +99,20 @@ def unlink(exam: Exam) -> None:
 
 def _add(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> None:
     side, draft = film.header.side, exam.draft
-    if not exam.is_current(film):
+    if film.header not in exam.mammograms:
         exam.failed.emit(
-            MammoscopeError("Findings are marked on the current study, not the prior.")
+            MammoscopeError("Findings are marked on this study's mammograms, not the prior.")
         )
     elif side is None:
         exam.failed.emit(MammoscopeError("Right-click the image and set its side and view first."))
-    elif not (finding and draft.verdict(film, finding) == "accepted"):
+    else:
         mark = _mark(exam, film, box_px, finding)
         lesion = Lesion(uuid.uuid4().hex, side, (mark,), finding.kind if finding else "mass")
 
         def change(report: Report) -> Report:
-            place = mark.digest, mark.proposed_px
-            rejected = tuple(m for m in report.rejected if (m.digest, m.proposed_px) != place)
+            rejected = tuple(
+                m for m in report.rejected if not m.is_of(mark.digest, mark.proposed_px)
+            )
             return replace(report, lesions=(*report.lesions, lesion), rejected=rejected)
 
         if draft.edit(change):

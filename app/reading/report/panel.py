@@ -147,6 +147,8 @@ class ReportPanel(QWidget):
             self._draft.write(field, text)
 
     def _refresh(self) -> None:
+        if self.is_being_edited and not self._exam.display.report:
+            self.window().setFocus()  # or Qt would hand the keyboard to the next field
         self.setVisible(self._exam.display.report)
         if self.isHidden():
             return

@@ -44,6 +44,13 @@ def read_attributes(path: Path) -> Dataset:
             raise ValueError(TRUNCATED) from error
 
 
+def read_whole(path: Path) -> Dataset:
+    """With the pixels, and with a transfer syntax even if the file states none."""
+    whole = dcmread(path, force=True)
+    whole.file_meta = read_attributes(path).file_meta
+    return whole
+
+
 def _read(file: BinaryIO) -> Dataset:
     deflated = _is_deflated(file)
     if deflated:

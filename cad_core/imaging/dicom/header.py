@@ -38,6 +38,8 @@ def read_header(path: Path) -> Header | None:
     cbis = parse_cbis_id(text(dataset, "PatientID"))
     named = cbis or parse_name(path.stem)
     orientation = re.fullmatch(r"([APLRHF]+)\\([APLRHF]+)", text(dataset, "PatientOrientation"))
+    labels = read_labels(dataset, frames) | ({Label.CROP} if named.is_crop else set())
+    view = read_view(dataset) or (named.view if named.side else None)
     return Header(
         path,
         rows,
@@ -55,8 +57,8 @@ def read_header(path: Path) -> Header | None:
         acquired=text(dataset, "AcquisitionTime") or text(dataset, "ContentTime"),
         # A lone L or R in a file name may be an initial, so it counts only beside a view.
         side=read_side(dataset) or (named.side if named.view else None),
-        view=read_view(dataset) or (named.view if named.side else None),
-        labels=read_labels(dataset, frames) | ({Label.CROP} if named.is_crop else set()),
+        view=None if Label.HEATMAP in labels else view,
+        labels=labels,
         patient_orientation=(orientation[1], orientation[2]) if orientation else None,
         spacing=read_spacing(dataset),
         technique=_technique(dataset),

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from pydicom import Dataset, dcmread, uid
+from pydicom import Dataset, uid
 from pydicom.pixels import apply_color_lut, pixel_array
 
 from cad_core.imaging.dicom import codecs
 from cad_core.imaging.dicom.attributes import functional_group, items, number, numbers, text, values
-from cad_core.imaging.dicom.file import read_attributes
+from cad_core.imaging.dicom.file import read_attributes, read_whole
 from cad_core.imaging.greyscale import GreyScale, Window, automatic_windows, encode
 
 
@@ -50,9 +50,7 @@ def _decode(path: Path, dataset: Dataset, frame: int) -> np.ndarray:
     if "PixelData" in dataset:
         return pixel_array(dataset, index=frame)
     if not getattr(dataset, "preamble", None):
-        whole = dcmread(path, force=True)
-        whole.file_meta = dataset.file_meta
-        return pixel_array(whole, index=frame)
+        return pixel_array(read_whole(path), index=frame)
     return pixel_array(path, index=frame)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 import cv2
 import numpy as np
 from pydicom import Dataset, uid
+from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 from cad_core import INTENDED_USE
 from cad_core.imaging.dicom.attributes import text
@@ -34,6 +35,9 @@ def dicom_files(
     """Names that say nothing of the patient, and contents. `analyses` gives the heatmaps."""
     author = "reader" if results.report else "model"
     for dataset in _objects(results, analyses):
+        words = (each.value for each in dataset.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR)
+        if all(str(each).isascii() for each in words):  # older archives know no UTF-8
+            del dataset.SpecificCharacterSet
         file = io.BytesIO()
         dataset.save_as(file, enforce_file_format=True)
         yield f"{author}-{dataset.Modality}-{dataset.SOPInstanceUID}.dcm", file.getvalue()

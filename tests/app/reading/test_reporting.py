@@ -36,7 +36,8 @@ def test_a_finding_is_drawn_adjusted_undone_and_kept(reader, draft, tmp_path):
     draw(reader)
     assert box(draft) == pytest.approx((100, 300, 100, 100), abs=2)
     reader.drag(viewport, reader.point(viewport, 200, 400), reader.point(viewport, 250, 420))
-    reader.drag(viewport, reader.point(viewport, 150, 350), reader.point(viewport, 170, 350))
+    reader.drag(viewport, reader.point(viewport, 150, 300), reader.point(viewport, 170, 300))
+    reader.drag(viewport, reader.point(viewport, 190, 350), reader.point(viewport, 190, 380))
     assert box(draft) == pytest.approx((120, 300, 150, 120), abs=3)
     assert draft.report.lesions[0].size_mm == pytest.approx(30, abs=0.6)
     reader.press("X")
@@ -65,7 +66,8 @@ def test_the_models_mark_is_rejected_or_adjusted_and_never_grades(reader, draft)
     viewport, proposed = reader.viewport(), marks(reader.exam)[0].finding.box_px
     middle = reader.point(viewport, *proposed.center)
     reader.click(viewport, middle)
-    reader.drag(viewport, middle, middle + QPoint(30, 0))
+    edge = reader.point(viewport, proposed.center[0], proposed.y)
+    reader.drag(viewport, edge, edge + QPoint(30, 0))
     (lesion,) = draft.report.lesions
     assert (lesion.marks[0].proposed_px, marks(reader.exam)[0].verdict) == (proposed, "accepted")
     assert box(draft).x > proposed.x

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -127,6 +130,10 @@ def test_a_stack_shows_every_frame_and_holds_few(reader, tmp_path):
     reader.press("/")
     assert painted[7:14] == [17, 18, 19, 18, 17, 16, 15]
     assert not player.is_moving
+    assert viewport.film.header.id not in reader.exam.draft.viewed
+    reader.wheel(viewport, QPointF(50, 50), 20)
+    reader.wait()
+    assert viewport.film.header.id in reader.exam.draft.viewed
 
 
 def test_two_monitors_take_half_each(reader, tmp_path):
@@ -188,3 +195,10 @@ def test_teaching_shows_no_identity_anywhere(reader, tmp_path):
 
 def test_the_toolbar_fits_a_small_screen(reader):
     assert reader.screen.toolbar.sizeHint().width() <= 1024
+
+
+def test_the_window_starts_without_the_slow_libraries():
+    slow = {"dicomweb_client", "highdicom", "keyring", "onnxruntime", "pynetdicom", "reportlab"}
+    script = "import sys, app.launch; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
+    assert ("app.window" in loaded.split(), slow.intersection(loaded.split())) == (True, set())

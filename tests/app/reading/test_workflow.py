@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, QTimer
 
 from cad_core.errors import Cancelled
 from cad_core.pacs.client import Pacs
+from cad_core.workstation.outbox import Parcel
 from cad_core.workstation.settings import Server, Station
 from tests.support.images import write_exam, write_view
 from tests.support.orthanc import HOST, free_ports
@@ -126,6 +127,18 @@ def test_a_failed_send_goes_out_after_a_restart(reader, orthanc, tmp_path):
         *("DOC", "DOC", "OT", "PR", "PR", "SR", "SR")
     ]
     assert reader.screen.link.outbox.parcels() == []
+
+
+def test_the_outbox_says_why_a_parcel_waits_and_can_discard_it(reader):
+    link = reader.screen.link
+    link.send(Parcel("", "Gone"), lambda _: [b""])
+    reader.wait()
+    reader.screen.run("outbox")
+    table = reader.dialog.table
+    assert "no server named 'Gone'" in table.topLevelItem(0).text(2)
+    table.setCurrentItem(table.topLevelItem(0))
+    reader.click(reader.dialog.discard)
+    assert (table.topLevelItemCount(), link.outbox.parcels(), link.problems) == (0, [], {})
 
 
 def test_settings_test_the_connection_and_keep_the_password_in_the_keyring(

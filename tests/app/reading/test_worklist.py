@@ -41,6 +41,12 @@ def test_search_sort_and_status(reader, worklist, tmp_path):
     assert [row.split()[-1] for row in rows(reader.screen.worklist)] == ["Read", "Unread", "Unread"]
 
 
+def test_dismissing_the_notice_leaves_the_keys_to_the_images(reader, worklist):
+    reader.click(reader.window.notice.acknowledge)
+    reader.type("i")
+    assert (worklist.search.text(), reader.exam.display.windowing.invert) == ("", True)
+
+
 def test_a_watched_file_is_listed_once_it_is_whole(reader, worklist, tmp_path):
     def poll():
         reader.screen.watcher.poll()

@@ -14,6 +14,7 @@ from cad_core.imaging.files import scan
 from cad_core.imaging.mammogram import load
 from cad_core.pacs.client import Pacs, deliver
 from cad_core.pacs.query import Query
+from cad_core.pacs.receiver import receiving
 from cad_core.pacs.security import keep_secret
 from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.outbox import Outbox, Parcel
@@ -75,6 +76,15 @@ def test_compressed_images_travel_as_they_are(orthanc, inbox, way, tmp_path):
     pacs.send([tmp_path / "a"])
     (folder,) = pacs.fetch(pacs.find(Query())[0], 0, inbox).folders
     assert digests([folder]) == digests([tmp_path / "a"])
+
+
+def test_a_move_uses_the_receiver_that_is_already_listening(orthanc, exams, inbox):
+    orthanc.put(exams[:1])
+    station = replace(orthanc.station, listens=True, callers=("ORTHANC",))
+    pacs = Pacs(orthanc.server("C-MOVE"), station)
+    with receiving(station, inbox):
+        fetched = pacs.fetch(pacs.find(Query())[0], 0, inbox)
+    assert (fetched.errors, digests(fetched.folders)) == ([], digests(exams[:1]))
 
 
 def test_a_wildcard_in_an_id_fetches_no_other_patients_prior(orthanc, exams, tmp_path):

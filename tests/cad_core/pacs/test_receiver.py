@@ -1,6 +1,9 @@
 import os
 import ssl
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
@@ -109,3 +112,14 @@ def test_over_tls_a_caller_needs_a_trusted_certificate(
         association = call(station, tls_args=(context, HOST))
         assert association.is_established == admitted
         association.release()
+
+
+def test_listen_on_the_command_line(station, inbox, image):
+    arguments = ["pacs", "listen", "--port", str(station.port), "--allow", "UNIT"]
+    program = [sys.executable, Path(__file__).parents[3] / "main.py", *arguments]
+    with subprocess.Popen(program, stderr=subprocess.PIPE, text=True) as listener:
+        try:
+            assert f"listens on {HOST}:{station.port}" in listener.stderr.readline()
+            assert (push(station, image), inbox.count("1.2.3")) == (0, 1)
+        finally:
+            listener.terminate()
