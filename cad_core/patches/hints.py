@@ -1,0 +1,110 @@
+"""Quality hints. They put likely bad patches first and say why; they never exclude."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from cad_core.imaging.resample import shrink_to
+from cad_core.patches.lettering import find_lettering
+
+WORTH_SAYING = 0.5
+_WORKING_PX = 256
+
+
+class Hint(StrEnum):
+    BLUR = "Blurred"
+    EMPTY = "Little tissue"
+    SATURATED = "Saturated"
+    OBJECT = "Sharp bright object"
+    EDGE = "Text or straight edge"
+    DUPLICATE = "Near duplicate"
+
+
+class Measures(NamedTuple):
+    """Of a patch's tissue, in the grey levels of its default grey scale."""
+
+    tissue: float
+    brightness: float
+    sharpness: float
+    """The logarithm of the finest detail's strength over that of the next coarser."""
+    dark: float
+    saturated: float
+    metal: float
+    edge: float
+
+
+def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
+    """`breast` is 255 on tissue. The blanked edge of the breast is never taken for an edge."""
+    area = cv2.countNonZero(breast)
+    inner = cv2.erode(breast, np.ones((9, 9), np.uint8))
+    if not cv2.countNonZero(inner):
+        return Measures(area / breast.size, 0, 0, 0, 0, 0, 0)
+    levels = cv2.calcHist([grey], [0], breast, [256], [0, 256]).ravel() / area
+    fine = cv2.blur(exact := grey.astype(np.float32), (3, 3))
+    finest = cv2.norm(exact, fine, cv2.NORM_L1, inner)
+    coarser = cv2.norm(fine, cv2.blur(fine, (7, 7)), cv2.NORM_L1, inner)
+    small = shrink_to(grey, _WORKING_PX)
+    inside = cv2.resize(inner, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    steps[inside == 0] = 0
+    has_steps = cv2.countNonZero(cv2.inRange(steps, np.array(24), np.array(255))) > 24
+    return Measures(
+        area / breast.size,
+        float(levels @ np.arange(256)),
+        float(np.log((finest + 1) / (coarser + 1))),
+        float(levels[:12].sum()),
+        float(levels[252:].sum()),
+        _metal(small, steps) if has_steps else 0,
+        (1 if find_lettering(small) else _straight_edge(small, inside)) if has_steps else 0,
+    )
+
+
+def _metal(small: np.ndarray, steps: np.ndarray) -> float:
+    """Metal stops the beam: it is evenly bright, and steps up at once all round its edge.
+
+    A calcification is smaller, or mottled and soft at the rim, so little of it is at the peak.
+    """
+    peak = int(small.max())
+    plateau = cv2.inRange(small, np.array(peak - 14), np.array(255))
+    best = 0.0
+    for line in cv2.findContours(plateau, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+        if len(line) >= 24:
+            x, y = line[:, 0].T.astype(int)
+            rim = steps[y, x]
+            if len(rim := rim[rim > 0]) >= 24:
+                size = min(1.0, len(rim) / 60)
+                best = max(best, size * float(np.percentile(rim, 35)) / 100)
+    return best
+
+
+def _straight_edge(small: np.ndarray, inside: np.ndarray) -> float:
+    """The strongest step that runs straight along or across the patch, as a film's edge does."""
+    best = 0.0
+    for picture, mask in ((small, inside), (small.T, inside.T)):
+        step = (picture[4:].astype(np.float32) - picture[:-4]) * (mask[2:-2] > 0)
+        along = np.abs(cv2.blur(step.clip(-40, 40), (max(8, small.shape[1] // 3), 1)))
+        best = max(best, float(along.max()) / 40)
+    return best
+
+
+def strengths(measures: np.ndarray, is_duplicate: np.ndarray) -> np.ndarray:
+    """A column for each `Hint`, from 0 towards 1, for a record array of `Measures`.
+
+    Blur is judged against the other patches, since what is sharp depends on the scale.
+    """
+    sharpness = measures["sharpness"]
+    usual = np.median(sharpness) if len(sharpness) else 0
+    ratios = {  # 1 is where a hint becomes worth saying.
+        Hint.BLUR: (usual - sharpness) / 0.5,
+        Hint.EMPTY: (1 - measures["tissue"] * (1 - measures["dark"])) / 0.55,
+        Hint.SATURATED: measures["saturated"] / 0.15,
+        Hint.OBJECT: measures["metal"] / 0.45,
+        Hint.EDGE: measures["edge"] / 0.6,
+        Hint.DUPLICATE: is_duplicate * 1.2,
+    }
+    stacked = np.stack([ratios[hint] for hint in Hint], 1).clip(0)
+    return stacked / (1 + stacked)

@@ -1,0 +1,76 @@
+"""Lines of burned-in text, found by their form: thin strokes of one height and shade in a row."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from cad_core.imaging.geometry import Box
+from cad_core.patches.placement import grown
+
+WORKING_PX = 1400
+_STROKE_PX = 17
+_CONTRAST = 48
+_HEIGHT_PX = (6, 120)
+_LEAST_LETTERS = 3
+_MOST_MARKS = 600
+
+
+def find_lettering(grey: np.ndarray) -> list[Box]:
+    """Each line of bright text, level or upright, with room for a letter lost at either end."""
+    factor = max(1, round(max(grey.shape) / WORKING_PX))
+    rows, columns = (max(1, side // factor) for side in grey.shape)
+    whole = grey[: rows * factor, : columns * factor]
+    small = cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
+    strokes = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((_STROKE_PX,) * 2, np.uint8))
+    # The second pass parts bright letters from the skin line or the strands that they cross.
+    masks = strokes > _CONTRAST, (strokes > _CONTRAST // 2) & (small >= int(small.max()) - 24)
+    lines = []
+    for mask in masks:
+        marks = _marks(small, mask.view(np.uint8))
+        lines += _lines(marks)
+        lines += [Box(b.y, b.x, b.height, b.width) for b in _lines(marks[:, [1, 0, 3, 2, 4, 5]])]
+    return [Box(*(factor * each for each in line)) for line in lines]
+
+
+def _marks(small: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Rows of x, y, width, height, shade, and whether the mark is hollow as no calcification is."""
+    marks = []
+    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    large = [line for line in outlines if max(cv2.boundingRect(line)[2:]) >= _HEIGHT_PX[0]]
+    for line in sorted(large, key=len)[-_MOST_MARKS:]:
+        box = Box(*cv2.boundingRect(line))
+        shades = small[box.slices][mask[box.slices] > 0]
+        hull = cv2.convexHull(line)
+        solid = cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2 + 1
+        marks.append((*box, shades.max(), len(shades) < 0.82 * solid))
+    return np.array(marks, float).reshape(-1, 6)
+
+
+def _lines(marks: np.ndarray) -> list[Box]:
+    marks = marks[(marks[:, 3] >= _HEIGHT_PX[0]) & (marks[:, 3] <= _HEIGHT_PX[1])]
+    x, y, width, height, shade, hollow = marks[np.argsort(marks[:, 0])].T
+    taller = np.maximum.outer(height, height)
+    gap = -np.subtract.outer(x + width, x)
+    follows = np.triu(
+        (np.abs(np.subtract.outer(y + height, y + height)) <= 0.12 * taller + 0.5)
+        & (np.minimum.outer(height, height) >= 0.62 * taller)
+        & (np.abs(np.subtract.outer(shade, shade)) <= 14)
+        & (gap >= -0.2 * taller)
+        & (gap <= 1.3 * taller),
+        1,
+    )
+    line_of = np.arange(len(x))
+    for first, second in np.argwhere(follows):
+        line_of[line_of == line_of[second]] = line_of[first]
+    lines = []
+    for line in np.unique(line_of):
+        own = line_of == line
+        tallest = height[own].max()
+        # Bold letters run together, so a long mark counts as several.
+        letters = np.maximum(1, np.minimum(width[own] // (0.9 * tallest), 3) * hollow[own]).sum()
+        if own.sum() > 1 and letters >= _LEAST_LETTERS and hollow[own].sum() >= 2:
+            left, top = x[own].min(), y[own].min()
+            box = Box(left, top, (x + width)[own].max() - left, (y + height)[own].max() - top)
+            lines.append(grown(box, 1.5 * tallest, 0.35 * tallest))
+    return lines
