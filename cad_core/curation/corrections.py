@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Collection
 from dataclasses import replace
 
 from cad_core.curation.log import DecisionLog
@@ -27,3 +29,12 @@ def set_view(log: DecisionLog, image: str, choice: tuple[Side, str] | None) -> N
 def corrected_header(log: DecisionLog, image: str, header: Header) -> Header:
     choice = log.latest(image, _TOPIC).get("view")
     return replace(header, side=choice[0], view=choice[1]) if choice else header
+
+
+def chosen_thresholds(log: DecisionLog, images: Collection[str]) -> dict[str, int | None]:
+    """`chosen_threshold` for many images at once."""
+    return {
+        each.image: json.loads(each.value)
+        for each in log.history(images, _TOPIC)
+        if each.subject == "threshold" and each.reader == log.reader
+    }

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import getpass
 import json
 import os
-import sqlite3
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import platformdirs
 
-from cad_core.errors import MammoscopeError
+from cad_core.curation.storage import open_database, transaction
 
 FORMAT_VERSION = 1
 HOME_VARIABLE = "MAMMOSCOPE_HOME"
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+LOG_NAME = "decisions.sqlite"
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS decisions (
     sequence INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -32,14 +30,30 @@ CREATE TABLE IF NOT EXISTS decisions (
     value TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS decisions_by_image ON decisions (image, topic);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
 """
+_INSERT = "INSERT OR IGNORE INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Decision(NamedTuple):
+    id: str
+    time: str
+    reader: str
+    image: str
+    topic: str
+    subject: str
+    value: str
+    """As JSON."""
 
 
 def data_folder() -> Path:
     """Where this user's decisions and settings are kept."""
     return Path(os.environ.get(HOME_VARIABLE) or platformdirs.user_data_dir("mammoscope", False))
+
+
+def timestamp(time: datetime.datetime) -> str:
+    """In the one spelling that sorts as text."""
+    return time.astimezone(datetime.UTC).isoformat(timespec="microseconds")
 
 
 class DecisionLog:
@@ -51,39 +65,59 @@ class DecisionLog:
 
     def __init__(self, path: Path, reader: str | None = None) -> None:
         self.path, self.reader = path, reader or getpass.getuser()
-        with self._connection(create=True) as database:
-            version = database.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT_VERSION:
-                raise MammoscopeError(f"{path} was written by a newer Mammoscope")
-            if not version:
-                database.executescript(_SCHEMA)
+        self.curator = self.reader
+        """Who judges patches now. Two readers may take turns under one login."""
+        open_database(path, FORMAT_VERSION, _SCHEMA)
 
     def record(self, image: str, topic: str, subject: str, value: Any) -> None:
         """Returns only once the decision is on disk."""
-        time = datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds")
-        with self._connection() as database:
-            database.execute(
-                "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                (uuid.uuid4().hex, time, self.reader, image, topic, subject, json.dumps(value)),
+        self.record_all(self.reader, topic, [(image, subject, value)])
+
+    def record_all(self, reader: str, topic: str, entries: Sequence[tuple[str, str, Any]]) -> None:
+        """Each entry is an image, a subject and a value. All are stored or none."""
+        with transaction(self.path, write=True) as database:
+            time = datetime.datetime.now(datetime.UTC)
+            (last,) = database.execute(
+                f"SELECT max(time) FROM decisions WHERE image {_AMONG} AND topic = ?",
+                (json.dumps([entry[0] for entry in entries]), topic),
+            ).fetchone()
+            if last:  # A clock that was put back must not bring an old decision to the top.
+                time = max(time, datetime.datetime.fromisoformat(last) + time.resolution)
+            database.executemany(
+                _INSERT,
+                (
+                    (
+                        uuid.uuid4().hex,
+                        timestamp(time),
+                        reader,
+                        image,
+                        topic,
+                        subject,
+                        json.dumps(v),
+                    )
+                    for image, subject, v in entries
+                ),
             )
 
-    def latest(self, image: str, topic: str) -> dict[str, Any]:
-        """This reader's last decision on each subject."""
-        with self._connection() as database:
+    def take_in(self, decisions: Iterable[Decision]) -> int:
+        """Adds decisions made elsewhere, and says how many were new."""
+        with transaction(self.path, write=True) as database:
+            return database.executemany(_INSERT, decisions).rowcount
+
+    def history(self, images: Collection[str], topic: str) -> list[Decision]:
+        """Everyone's decisions, oldest first, in whatever order they came here."""
+        with transaction(self.path) as database:
             rows = database.execute(
-                "SELECT subject, value FROM decisions"
-                " WHERE image = ? AND topic = ? AND reader = ? ORDER BY sequence",
-                (image, topic, self.reader),
+                f"SELECT {', '.join(Decision._fields)} FROM decisions"
+                f" WHERE image {_AMONG} AND topic = ? ORDER BY time, id",
+                (json.dumps(list(images)), topic),
             )
-            return {subject: json.loads(value) for subject, value in rows}
+            return list(map(Decision._make, rows))
 
-    @contextlib.contextmanager
-    def _connection(self, create: bool = False) -> Iterator[sqlite3.Connection]:
-        try:
-            if create:
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                os.close(os.open(self.path, os.O_CREAT | os.O_RDONLY, 0o600))
-            with contextlib.closing(sqlite3.connect(self.path)) as database, database:
-                yield database
-        except (sqlite3.Error, OSError) as error:
-            raise MammoscopeError(f"{self.path} cannot be used: {error}") from error
+    def latest(self, image: str, topic: str, reader: str | None = None) -> dict[str, Any]:
+        """The last decision on each subject by that reader, or else by the log's own."""
+        return {
+            each.subject: json.loads(each.value)
+            for each in self.history([image], topic)
+            if each.reader == (reader or self.reader)
+        }

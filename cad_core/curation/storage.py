@@ -1,0 +1,75 @@
+"""Writing so that a kill, a full disk or a second window leaves the earlier state whole."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from cad_core.errors import MammoscopeError
+
+_WAIT_S = 20
+
+
+@contextlib.contextmanager
+def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """All or nothing, and on disk by the end of the block. The file must exist."""
+    try:
+        address = f"{path.absolute().as_uri()}?mode=rw"
+        with contextlib.closing(sqlite3.connect(address, _WAIT_S, uri=True)) as database, database:
+            database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield database
+    except sqlite3.Error as error:
+        raise MammoscopeError(f"{path} cannot be used: {error}") from error
+
+
+def open_database(path: Path, version: int, schema: str) -> None:
+    """Makes the file, for its owner's eyes only, unless it is there. Refuses a newer one."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+    except OSError as error:
+        raise MammoscopeError(f"{path} cannot be used: {error}") from error
+    with transaction(path) as database:
+        found = database.execute("PRAGMA user_version").fetchone()[0]
+        refuse_newer(path, found, version)
+        if not found:
+            database.executescript(
+                f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT;"
+            )
+
+
+def refuse_newer(path: Path, found: int, known: int) -> None:
+    if found > known:
+        raise MammoscopeError(f"{path} was written by a newer Mammoscope: update to open it")
+
+
+@contextlib.contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """A hidden name to write a file or a folder under, which becomes `target` once complete."""
+    draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+        if draft.is_dir() and target.is_dir():
+            target.rmdir()
+        draft.replace(target)
+    except OSError as error:
+        cause = os.strerror(error.errno).lower() if error.errno else error
+        raise MammoscopeError(f"{target} was not written: {cause}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def refuse_occupied(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise MammoscopeError(f"{folder} is there already: give a new or empty folder")

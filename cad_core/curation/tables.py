@@ -1,0 +1,182 @@
+"""The one reader of tables: CSV or a spreadsheet, with its columns spelled as people spell them."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import charset_normalizer
+from python_calamine import CalamineError, CalamineWorkbook
+
+from cad_core.errors import MammoscopeError
+
+T = TypeVar("T")
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", *SPREADSHEETS)
+_TITLE_ROWS = 20
+_NOTHING = {"", "-", "na", "n/a", "#n/a", "nan", "null"}
+# Where a table has two spellings of one column, the earlier one here counts.
+_SPELLINGS = {
+    "file": "file filepath path imagefilepath imagepath imagefile filename imagename image imageid"
+    " img files",
+    "patient": "patient patientid patientnumber patientno subject subjectid mrn pid case caseid"
+    " patientname patients",
+    "label": "pathology label diagnosis severity class classification category cancer target",
+    "kind": "kind abnormalitytype lesiontype abnormality findingtype",
+    "split": "split set subset partition",
+    "side": "side laterality leftorrightbreast imagelaterality",
+    "view": "view imageview viewposition",
+    "x": "x xmin x1 left boxx bboxx",
+    "y": "y ymin y1 top boxy bboxy",
+    "width": "boxwidth bboxwidth bboxw width w",
+    "height": "boxheight bboxheight bboxh height h",
+    "right": "xmax x2 right",
+    "bottom": "ymax y2 bottom",
+    "center_x": "centerx centrex xcenter xcentre cx",
+    "center_y": "centery centrey ycenter ycentre cy",
+    "radius": "radius",
+    "box": "box bbox boundingbox",
+    "mask": "mask maskfile maskpath maskfilepath roimask roimaskfilepath",
+    "spacing_mm": "spacingmm spacing pixelspacing pixelspacingmm pixelsizemm",
+    "other_lesions": "otherlesions breasthasotherlesions breasthascalcification",
+    "burned_in_text": "burnedintext burnedinannotation",
+}
+
+
+class MissingColumn(MammoscopeError):
+    """The file may be a table of something else."""
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: dict[str, str]
+    separator: str
+
+    def __contains__(self, column: str) -> bool:
+        """Whether the table has that column, empty here or not."""
+        return squeezed(column) in self.cells
+
+    def __getitem__(self, column: str) -> str:
+        text = self.cells.get(squeezed(column), "")
+        return "" if text.lower() in _NOTHING else text
+
+    def needed(self, column: str) -> str:
+        if not self[column]:
+            raise ValueError(f"{column} is empty")
+        return self[column]
+
+    def number(self, column: str) -> float:
+        text = re.sub(r"\s", "", self.needed(column))
+        mark = "[.,]" if self.separator == ";" else ","
+        if re.fullmatch(rf"[1-9]\d{{0,2}}{mark}\d{{3}}", text):
+            raise ValueError(
+                f"{column} is {text!r}, which may hold a decimal mark or a thousands separator:"
+                " write thousands without one, and decimals to two or four places"
+            )
+        if "," in text and "." in text:
+            text = text.replace(min(",.", key=text.index), "")
+        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", text):
+            raise ValueError(f"{column} is {self[column]!r}, not a number")
+        return float(text.replace(",", "."))
+
+
+def squeezed(text: str) -> str:
+    """Without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def read_text(path: Path) -> str:
+    try:
+        found = charset_normalizer.from_bytes(
+            path.read_bytes(), threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        ).best()
+    except OSError as error:
+        raise MammoscopeError(f"{path}: {error.strerror}") from error
+    if found is None:
+        raise MammoscopeError(f"{path}: save it as text in UTF-8")
+    return str(found)
+
+
+def read_table(path: Path, needed: Sequence[str], convert: Callable[[Row], T]) -> list[T]:
+    """Every row below the headings. A `ValueError` from `convert` is reported with its line."""
+    separator, start, rows = _find_table(path, needed)
+    headings = rows[start][1]
+    converted, line = [], rows[start][0]
+    try:
+        columns = _columns(headings)
+        for line, cells in rows[start + 1 :]:  # noqa: B007
+            if not any(cells) or cells == headings or cells[0].startswith("# "):
+                continue
+            if any(cells[len(headings) :]):
+                raise ValueError(f"it has more cells than headings: is a {separator!r} unquoted?")
+            cells += [""] * (len(headings) - len(cells))
+            converted.append(convert(Row({n: cells[i] for n, i in columns.items()}, separator)))
+    except ValueError as error:
+        raise MammoscopeError(f"{path}, line {line}: {error}") from error
+    return converted
+
+
+_Rows = list[tuple[int, list[str]]]
+
+
+def _find_table(path: Path, needed: Sequence[str]) -> tuple[str, int, _Rows]:
+    """The separator or the sheet, and the row, that give the needed headings."""
+    found, missing = [], list(needed)
+    for separator, rows in _readings(path):
+        best: tuple[int, int] | None = None
+        for index, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+            columns = _columns(list(dict.fromkeys(map(squeezed, cells))))
+            lacking = [name for name in needed if squeezed(name) not in columns]
+            missing = min(missing, lacking, key=len)
+            known = sum(squeezed(name) in columns for name in _SPELLINGS)
+            if not lacking and (best is None or known > best[0]):
+                best = known, index
+        if best:
+            found.append((best[0], separator, best[1], rows))
+    if not found:
+        raise MissingColumn(f"{path}: no line of headings names a column {missing[0]!r}")
+    if len(found) > 1 and path.suffix.lower() in SPREADSHEETS:
+        raise MammoscopeError(f"{path}: {len(found)} sheets list images: put them on one sheet")
+    return max(found, key=lambda each: each[0])[1:]
+
+
+def _readings(path: Path) -> Iterator[tuple[str, _Rows]]:
+    try:
+        if path.suffix.lower() in SPREADSHEETS:
+            with CalamineWorkbook.from_path(path) as book:
+                for name in book.sheet_names:
+                    sheet = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                    yield "", [(line, _tidy(row)) for line, row in enumerate(sheet, 1)]
+            return
+        text = read_text(path)
+        for separator in ",;\t|":
+            lines = io.StringIO(text, newline=None)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            yield separator, [(reader.line_num, _tidy(row)) for row in reader]
+    except (CalamineError, csv.Error, OSError) as error:
+        raise MammoscopeError(f"{path} cannot be read as a table: {error}") from error
+
+
+def _tidy(cells: Sequence[object]) -> list[str]:
+    texts = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    return [unicodedata.normalize("NFC", text).strip(" \t\r\n\xa0\ufeff\u200b") for text in texts]
+
+
+def _columns(headings: Sequence[str]) -> dict[str, int]:
+    """Where each column is, under its own heading and under our name for it."""
+    columns: dict[str, int] = {}
+    for index, heading in enumerate(headings):
+        name = squeezed(re.sub(r"\((px|pixels?)\)|_px$", "", heading, flags=re.IGNORECASE))
+        if name in columns and any(name in each.split() for each in _SPELLINGS.values()):
+            raise ValueError(f"two columns are headed {heading!r}")
+        columns[name] = index
+    for name, spellings in _SPELLINGS.items():
+        if places := [columns[each] for each in spellings.split() if each in columns]:
+            columns[squeezed(name)] = places[0]
+    return columns
