@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from app.cli.dataset_arguments import add_dataset_arguments
 from app.cli.workstation_arguments import add_data_arguments, add_pacs_arguments
 from cad_core import __version__
 
@@ -16,6 +17,7 @@ COMMANDS = {
     "pacs": "query, retrieve, send and receive",
     "data": "back up, restore and trim the data folder, or remove a patient from it",
     "models": "list the bundled models and the device that each would run on",
+    "dataset": "create, audit, merge and export data sets of patches",
     "train": "train the hybrid on whole mammograms and export it as a pack",
     "evaluate": "measure a pack on whole mammograms with outlined masses",
 }
@@ -30,7 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"mammoscope {__version__}")
     group = parser.add_subparsers(dest="command", required=True, title="commands", prog=parser.prog)
-    inspect, render, analyze, pacs, data, models, train, evaluate = (
+    inspect, render, analyze, pacs, data, models, dataset, train, evaluate = (
         group.add_parser(name, help=purpose, description=purpose)
         for name, purpose in COMMANDS.items()
     )
@@ -63,6 +65,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--record", metavar="NAME", help="store the figures in the pack's manifest under this name"
     )
     _add_training_arguments(train)
+    add_dataset_arguments(dataset)
     return parser
 
 

@@ -1,0 +1,122 @@
+"""A source image made ready for cutting: square pixels, dense tissue high, the rest blanked."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cad_core.curation.recipe import SIZES_PX, Recipe
+from cad_core.curation.sources.source import Source
+from cad_core.errors import UnreadableFile
+from cad_core.imaging.dicom.attributes import text
+from cad_core.imaging.dicom.file import read_attributes
+from cad_core.imaging.files import plain_errors, read_header
+from cad_core.imaging.geometry import Box
+from cad_core.imaging.greyscale import apply_table
+from cad_core.imaging.header import Header, Spacing
+from cad_core.imaging.mammogram import Mammogram
+from cad_core.imaging.resample import resize
+from cad_core.inference.preprocess import ASSUMED, model_spacing
+from cad_core.patches.lettering import find_lettering
+from cad_core.patches.mask import BreastMask
+
+_MOST_PIXELS = 200_000_000
+_DARKEST_TISSUE = 30
+
+
+def source_header(source: Source) -> Header:
+    """With the scale that the source's table or layout gives, where it gives one."""
+    header = read_header(Path(source.file))
+    if source.size_mm:
+        sides = source.size_mm[0] / header.rows, source.size_mm[1] / header.columns
+        return replace(header, spacing=Spacing(*sides, "table"))
+    if source.spacing_mm and not header.spacing:
+        return replace(header, spacing=Spacing(source.spacing_mm, source.spacing_mm, "table"))
+    return header
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    codes: np.ndarray
+    table: np.ndarray
+    breast: np.ndarray
+    """255 where pixels may leave the workstation."""
+    to_canvas: np.ndarray
+    """From stored pixels."""
+    spacing_mm: float
+    is_assumed: bool
+    is_crop: bool
+    held: str
+    """Why someone must look before any of it is exported."""
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, *self.codes.shape[::-1])
+
+    def stored(self, box: Box) -> Box:
+        x, y, width, height = map(round, box.transformed(np.linalg.inv(self.to_canvas)))
+        return Box(x, y, max(1, width), max(1, height))
+
+
+def prepare(source: Source, mammogram: Mammogram, mask: BreastMask, recipe: Recipe) -> Canvas:
+    header = mammogram.header
+    is_small = max(header.rows, header.columns) <= max(SIZES_PX)
+    is_crop = source.is_crop or (not source.outlines and is_small)
+    spacing = model_spacing(header, mask)
+    spacing_mm = recipe.target_mm or min(spacing.mm)
+    if is_crop and spacing.source == ASSUMED and recipe.has_five_classes:
+        filling_mm = spacing_mm * recipe.size_px / max(mask.stored_shape)
+        spacing = Spacing(filling_mm, filling_mm, ASSUMED)
+    rows, columns = (
+        max(1, round(side * mm / spacing_mm))
+        for side, mm in zip(mask.stored_shape, spacing.mm, strict=True)
+    )
+    if rows * columns > _MOST_PIXELS:
+        raise UnreadableFile(header.path, f"at that spacing it would be {columns} x {rows} pixels")
+    to_canvas = np.diag([columns / header.columns, rows / header.rows, 1])
+    codes, table = _upright(mammogram)
+    if codes.shape != (rows, columns):
+        codes = np.minimum(resize(codes, rows, columns), codes.max())
+
+    # The darker part of a crop is fat, not background, unless it is as good as black.
+    is_all_tissue = source.is_crop or (is_crop and mask.threshold > _DARKEST_TISSUE)
+    if is_all_tissue:
+        breast = np.full((rows, columns), 255, np.uint8)
+    else:
+        breast = mask.at_size(rows, columns)
+    held = f"its mask failed: {mask.problem}" if mask.problem and not is_all_tissue else ""
+    if not (is_crop or mask.has_background or held):
+        held = "no background was found, so nothing is blanked"
+    for line in find_lettering(mammogram.grey):
+        if (covered := breast[line.transformed(to_canvas).slices]).any():
+            covered[:] = 0
+            held = "text touches the breast; what was found of it is blanked"
+    if source.has_text or _declares_text(header):
+        held = "it is declared to hold burned-in text"
+    return Canvas(
+        codes, table, breast, to_canvas, spacing_mm, spacing.source == ASSUMED, is_crop, held
+    )
+
+
+def _upright(mammogram: Mammogram) -> tuple[np.ndarray, np.ndarray]:
+    """The stored values, turned round if the image is a negative, and their grey levels."""
+    codes, scale = mammogram.codes, mammogram.grey_scale
+    count = 1 << max(8, int(codes.max()).bit_length())
+    values, table = scale.values[:count], scale.table()[:count]
+    order = np.argsort(-values if scale.inverse else values, kind="stable")
+    if scale.padding.any() or (order != np.arange(count)).any():
+        ranks = np.zeros(len(scale.values), codes.dtype)
+        ranks[order] = np.arange(count)
+        ranks[scale.padding] = 0
+        codes, table = apply_table(codes, ranks), np.maximum.accumulate(table[order])
+    table[0] = 0
+    return codes, table
+
+
+def _declares_text(header: Header) -> bool:
+    if not header.is_dicom:
+        return False
+    with plain_errors(header.path):
+        return text(read_attributes(header.path), "BurnedInAnnotation").upper() == "YES"

@@ -1,0 +1,116 @@
+"""A data set's patches in memory, as columns, without their pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cad_core.curation import shards, words
+from cad_core.curation.cutting import Facts
+from cad_core.curation.dataset import BOX_FIELDS, DataSet, Image
+from cad_core.curation.shards import Pixels
+from cad_core.imaging.geometry import Box
+from cad_core.patches import fingerprints, hints
+from cad_core.patches.hints import Hint
+
+_READ_AT_ONCE = 64
+
+
+class CutImage(NamedTuple):
+    entry: Image
+    facts: Facts
+
+
+class Contents:
+    """A patch is known by its row, which holds only for this reading of the catalogue."""
+
+    def __init__(self, dataset: DataSet) -> None:
+        self.dataset = dataset
+        self.entries, patches = dataset.read()
+        self.images = [CutImage(entry, entry.facts) for entry in self.entries if entry.facts]
+        owners = np.searchsorted([image.entry.id for image in self.images], patches["image"])
+        self.rows: dict[tuple[str, str], int] = {}
+        """By the image's digest and the box, as the log spells them."""
+        first_copies: list[int] = []
+        for index, (owner, box) in enumerate(
+            zip(owners.tolist(), patches[BOX_FIELDS].tolist(), strict=True)
+        ):
+            key = self.images[owner].facts.digest, "{},{},{},{}".format(*box)
+            if key not in self.rows:  # The same image under two names gives a patch once.
+                self.rows[key] = len(first_copies)
+                first_copies.append(index)
+        self.keys = list(self.rows)
+        self.patches, self.image_of = patches[first_copies], owners[first_copies]
+        self.splits = self.by_patch([image.entry.place.split for image in self.images], "U10")
+
+    def __len__(self) -> int:
+        return len(self.patches)
+
+    def by_patch(self, by_image: Sequence[object], dtype: str | type | None = None) -> np.ndarray:
+        return np.array(by_image, dtype)[self.image_of]
+
+    def image(self, row: int) -> CutImage:
+        return self.images[self.image_of[row]]
+
+    def box_px(self, row: int) -> Box:
+        return Box(*self.patches[BOX_FIELDS][row].tolist())
+
+    def patient(self, image: CutImage) -> str:
+        """Her pseudonym."""
+        return self.dataset.pseudonym(image.entry.source.patient)
+
+    @cached_property
+    def patients(self) -> np.ndarray:
+        """A number for each patch's patient."""
+        names = [image.entry.source.patient for image in self.images]
+        return np.unique(names, return_inverse=True)[1][self.image_of]
+
+    @cached_property
+    def class_of(self) -> np.ndarray:
+        labels, kinds = self.patches["label"], self.patches["kind"]
+        if self.dataset.recipe.has_five_classes:
+            is_known = np.isin(labels, (words.BENIGN, words.MALIGNANT)) & (kinds != "")
+            others = np.where(np.isin(labels, words.LESIONS), words.ABNORMAL, labels)
+            return np.where(is_known, labels + "_" + kinds, others)
+        return labels
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """Normal first. The usual ones keep their numbers even where a data set lacks one."""
+        usual = [words.BENIGN, words.MALIGNANT]
+        if self.dataset.recipe.has_five_classes:
+            usual = [f"{label}_{k}" for label in usual for k in (words.CALCIFICATION, words.MASS)]
+        present = set(np.unique(self.class_of))
+        others = [each for each in (words.ABNORMAL, words.UNLABELLED) if each in present]
+        return [words.NORMAL, *(usual if present & set(usual) or not others else []), *others]
+
+    @cached_property
+    def hints(self) -> np.ndarray:
+        """The strength of each `Hint`, for each patch."""
+        prints = np.frombuffer(self.patches["fingerprint"].tobytes(), np.uint8)
+        is_duplicate = np.zeros(len(self), bool)
+        pairs = fingerprints.near_duplicates(prints.reshape(-1, fingerprints.BYTES))
+        is_duplicate[pairs[:, 1]] = True
+        return hints.strengths(self.patches, is_duplicate)
+
+    def hints_of(self, row: int) -> list[Hint]:
+        """Those worth saying, the strongest first."""
+        ranked = sorted(zip(self.hints[row], Hint, strict=True), reverse=True)
+        return [hint for strength, hint in ranked if strength >= hints.WORTH_SAYING]
+
+    def pixels(self, rows: Sequence[int] | np.ndarray) -> Iterator[tuple[int, Pixels]]:
+        """Each of these patches once, in the order of their rows."""
+        rows = np.unique(np.asarray(rows, int))
+        new_image = np.flatnonzero(np.diff(self.image_of[rows], prepend=-1))
+        starts = np.union1d(new_image, np.arange(0, len(rows), _READ_AT_ONCE))
+        for group in np.split(rows, starts)[1:]:
+            path = self.dataset.shard_path(self.image(group[0]).entry.shard)
+            read = shards.read_patches(path, self.patches["slot"][group].tolist())
+            for row, codes in zip(group.tolist(), read.codes, strict=True):
+                yield row, Pixels(codes, read.table)
+
+    def overview(self, image: CutImage) -> np.ndarray:
+        return shards.read_overview(self.dataset.shard_path(image.entry.shard))

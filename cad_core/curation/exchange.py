@@ -1,0 +1,131 @@
+"""A de-identified package for a reader on another workstation, and the verdicts that come back."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import shutil
+import zlib
+from collections.abc import Sequence
+from gzip import compress, decompress
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from cad_core.curation import verdicts, words
+from cad_core.curation.dataset import DataSet, Settings
+from cad_core.curation.log import Decision, DecisionLog, timestamp
+from cad_core.curation.review import Review
+from cad_core.curation.sources.source import Source
+from cad_core.curation.storage import refuse_newer, refuse_occupied, staged
+from cad_core.errors import MammoscopeError, Progress, no_progress
+
+FORMAT_VERSION = 1
+VERDICTS_SUFFIX = ".verdicts"
+
+
+class _Version(msgspec.Struct):
+    mammoscope_verdicts: int
+
+
+class _VerdictFile(_Version):
+    dataset: str
+    decisions: list[Decision]
+    """With each image under its pseudonym."""
+
+
+def write_package(review: Review, folder: Path, progress: Progress = no_progress) -> str:
+    """A data set with pixels and hints, but no classes, verdicts, held-back images or key."""
+    contents, dataset = review.contents, review.contents.dataset
+    dataset.refuse_package()
+    refuse_occupied(folder)
+    rows = np.flatnonzero(~review.held())
+    if not rows.size:
+        raise MammoscopeError("There are no patches to send, or all are held back.")
+    # The order in which images were added may follow their class or their patients' names.
+    aliases = {
+        index: dataset.pseudonym(contents.images[index].facts.digest)
+        for index in np.unique(contents.image_of[rows]).tolist()
+    }
+    order = sorted(aliases, key=aliases.__getitem__)
+    numbers = np.zeros(len(contents.images), int)
+    numbers[order] = np.arange(1, len(order) + 1)
+    patches = contents.patches[rows]
+    patches["image"] = numbers[contents.image_of[rows]]
+    patches["label"], patches["kind"] = words.UNLABELLED, ""
+    with staged(folder.resolve()) as draft:
+        package = DataSet.lay_out(draft, Settings(dataset.settings.id, dataset.recipe))
+        sources, cut = [], []
+        for done, index in enumerate(order):
+            progress(done, len(order))
+            image = contents.images[index]
+            side, view, name = image.entry.source.side, image.entry.source.view, str(done + 1)
+            sources.append(Source(f"image {name}", contents.patient(image), side=side, view=view))
+            facts = msgspec.structs.replace(image.facts, digest=aliases[index], held="", remark="")
+            cut.append((done + 1, facts, name))
+            shutil.copyfile(dataset.shard_path(image.entry.shard), package.shard_path(name))
+        package.add(sources)
+        package.store_rows(cut, patches.tolist())
+    held = len(contents) - len(rows)
+    return f"Packed {len(rows):,} patches" + (f"; {held:,} are held back." if held else ".")
+
+
+def write_verdicts(dataset: DataSet, log: DecisionLog, path: Path, reader: str | None) -> int:
+    """The whole history of one reader or, given None, of all. Returns its length."""
+    aliases = _aliases(dataset)
+    decisions = [
+        each._replace(image=aliases[each.image])
+        for topic in (verdicts.READING, verdicts.RULING)
+        for each in log.history(aliases, topic)
+        if reader in (None, each.reader)
+    ]
+    if not decisions:
+        raise MammoscopeError(f"{reader or 'Everyone'} has yet to give a verdict on this data set.")
+    content = msgspec.json.encode(_VerdictFile(FORMAT_VERSION, dataset.settings.id, decisions))
+    with staged(path) as draft:
+        draft.write_bytes(compress(content, mtime=0))
+    return len(decisions)
+
+
+def merge(dataset: DataSet, log: DecisionLog, paths: Sequence[Path]) -> str:
+    """Takes in all the files or none. Merging twice, or in another order, changes nothing."""
+    digests = {alias: digest for digest, alias in _aliases(dataset).items()}
+    decisions = [each for path in paths for each in _read_verdicts(path, dataset)]
+    known = [
+        each._replace(image=digests[each.image]) for each in decisions if each.image in digests
+    ]
+    readers = ", ".join(sorted({each.reader for each in known})) or "nobody"
+    said = f"Merged {log.take_in(known):,} new verdicts of {len(known):,}, by {readers}."
+    if stale := len(decisions) - len(known):
+        said += f" {stale:,} are about images that are not here or have changed, and were left."
+    return said
+
+
+def _aliases(dataset: DataSet) -> dict[str, str]:
+    digests = (image.facts.digest for image in dataset.images() if image.facts)
+    return {digest: dataset.pseudonym(digest) for digest in digests}
+
+
+def _read_verdicts(path: Path, dataset: DataSet) -> list[Decision]:
+    if not path.is_file():
+        raise MammoscopeError(f"{path}: there is no such file")
+    try:
+        content = decompress(path.read_bytes())
+        version = msgspec.json.decode(content, type=_Version).mammoscope_verdicts
+        refuse_newer(path, version, FORMAT_VERSION)
+        file = msgspec.json.decode(content, type=_VerdictFile)
+        if file.dataset != dataset.settings.id:
+            raise MammoscopeError(f"{path} holds verdicts on another data set; nothing was merged")
+        return [_checked(each) for each in file.decisions]
+    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError) as e:
+        raise MammoscopeError(f"{path} is not a verdict file, or it is damaged") from e
+
+
+def _checked(decision: Decision) -> Decision:
+    """The log is never edited, so nothing that could not be read back may enter it."""
+    if decision.topic not in (verdicts.READING, verdicts.RULING) or not decision.reader:
+        raise ValueError(decision.topic)
+    verdicts.from_subject(decision.subject)
+    verdicts.from_value(json.loads(decision.value))
+    return decision._replace(time=timestamp(datetime.datetime.fromisoformat(decision.time)))

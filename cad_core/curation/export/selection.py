@@ -1,0 +1,119 @@
+"""Which patches an export holds, and the copies that level its training classes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from cad_core.curation import words
+from cad_core.curation.review import Review, Status
+from cad_core.curation.shards import Pixels
+from cad_core.curation.verdicts import Reason
+
+ANGLES = (5, 10, 15, 20)
+
+
+class Item(NamedTuple):
+    row: int
+    degrees: int = 0
+    """Above zero in a copy made for balance."""
+    flip_x: bool = False
+    flip_y: bool = False
+
+
+@dataclass(frozen=True)
+class Choices:
+    balance: bool = False
+    reviewed_only: bool = False
+    two_classes: bool = False
+    """The first paper's task A: normal or abnormal."""
+
+
+class Selection:
+    def __init__(self, review: Review, choices: Choices) -> None:
+        self.review, self.choices = review, choices
+        self.contents = contents = review.contents
+        self.statuses, self.held = review.statuses(), review.held()
+        self.classes, self.class_of = contents.classes, contents.class_of
+        if choices.two_classes:
+            is_lesion = np.isin(contents.patches["label"], words.LESIONS)
+            self.class_of = np.where(is_lesion, words.ABNORMAL, self.class_of)
+            self.classes = [words.NORMAL, words.ABNORMAL, *{words.UNLABELLED} & set(self.classes)]
+        wanted = [Status.KEPT] if choices.reviewed_only else [Status.KEPT, Status.UNREVIEWED]
+        self.included = np.isin(self.statuses, wanted) & ~self.held
+        self.set_aside = (self.statuses == Status.EXCLUDED) & ~self.held
+        self.set_aside &= contents.splits != "train"
+        for row in np.flatnonzero(self.set_aside).tolist():  # A film's label may bear a name.
+            if any(each.reason is Reason.EDGE for each in review.counted_verdicts(row)):
+                self.set_aside[row] = False
+        self.parts = {split: self._items(self.included, split) for split in words.SPLITS}
+        """By split; the excluded patches of a split are under "test/excluded" and the like."""
+        self.parts |= {f"{s}/excluded": self._items(self.set_aside, s) for s in words.SPLITS[1:]}
+        if choices.balance:
+            self.parts["train"] += self._levelling_copies(self.parts["train"])
+
+    @property
+    def summary(self) -> list[str]:
+        def count(status: Status, among: np.ndarray) -> str:
+            return f"{(self.statuses[among] == status).sum():,}"
+
+        free = ~self.held
+        fate = "left out" if self.choices.reviewed_only else "included"
+        lines = [
+            f"{self.included.sum():,} of {len(self.contents):,} patches are in the export.",
+            f"{count(Status.UNREVIEWED, free)} are unreviewed, and {fate}.",
+            f"{count(Status.DISPUTED, free)} are disputed, and left out.",
+            f"{count(Status.EXCLUDED, free)} are excluded; {self.set_aside.sum():,} of those, from"
+            " validation and test, are stored apart.",
+            f"{self.held.sum():,} are held back with their images.",
+        ]
+        if self.choices.balance:
+            copies = sum(item.degrees > 0 for item in self.parts["train"])
+            lines.append(f"{copies:,} flipped and rotated copies level the training classes.")
+        return lines
+
+    def pixels(self, items: Sequence[Item]) -> Iterator[tuple[int, Pixels]]:
+        """Each item's place in the list, and its pixels; every shard is read once."""
+        places = defaultdict(list)
+        for place, item in enumerate(items):
+            places[item.row].append(place)
+        for row, pixels in self.contents.pixels(list(places)):
+            for place in places[row]:
+                yield place, Pixels(_turned(pixels.codes, items[place]), pixels.table)
+
+    def _items(self, chosen: np.ndarray, split: str) -> list[Item]:
+        """By pseudonym, since the order of the source files may follow the patients' names."""
+        rows = np.flatnonzero(chosen & (self.contents.splits == split))
+        names = self.contents.by_patch([self.contents.patient(i) for i in self.contents.images])
+        return [Item(row) for row in rows[np.argsort(names[rows], kind="stable")].tolist()]
+
+    def _levelling_copies(self, items: list[Item]) -> list[Item]:
+        """The paper's: random flips, and one more angle with each pass over a smaller class."""
+        by_class = defaultdict(list)
+        for item in items:
+            if self.class_of[item.row] != words.UNLABELLED:
+                by_class[self.class_of[item.row]].append(item.row)
+        largest, random = max(map(len, by_class.values()), default=0), np.random.default_rng(0)
+        return [
+            Item(
+                rows[number % len(rows)],
+                ANGLES[number // len(rows) % len(ANGLES)],
+                *(random.random(2) < 0.5).tolist(),
+            )
+            for rows in by_class.values()
+            for number in range(largest - len(rows))
+        ]
+
+
+def _turned(codes: np.ndarray, item: Item) -> np.ndarray:
+    """Corners are filled by reflection: black ones would mark the smaller classes."""
+    if not item.degrees:
+        return codes
+    flipped = np.ascontiguousarray(codes[:: -1 if item.flip_y else 1, :: -1 if item.flip_x else 1])
+    turn = cv2.getRotationMatrix2D(((len(codes) - 1) / 2,) * 2, item.degrees, 1)
+    return cv2.warpAffine(flipped, turn, codes.shape, borderMode=cv2.BORDER_REFLECT)

@@ -1,0 +1,134 @@
+"""Everyone's verdicts on a data set, and what they come to."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from enum import IntEnum
+
+import numpy as np
+
+from cad_core.curation import verdicts
+from cad_core.curation.contents import Contents, CutImage
+from cad_core.curation.log import DecisionLog
+from cad_core.curation.verdicts import READING, RULING, Verdict
+
+RULE = (
+    "An adjudicator's verdict is final. Otherwise a patch is kept or excluded when all who judged"
+    " it agree, and disputed when they do not. Disputed patches are left out of exports."
+)
+_RELEASE = "release"
+_INHERITED_SHARE = 0.5
+
+
+class Status(IntEnum):
+    UNREVIEWED, KEPT, EXCLUDED, DISPUTED = range(4)
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Sheet:
+    """One reader's verdict on each patch, or the adjudicators'."""
+
+    def __init__(self, count: int) -> None:
+        self.verdicts: dict[int, Verdict] = {}
+        self.statuses = np.zeros(count, np.int8)
+
+    def put(self, row: int, verdict: Verdict | None) -> None:
+        if verdict:
+            self.verdicts[row] = verdict
+            self.statuses[row] = Status.EXCLUDED if verdict.reason else Status.KEPT
+        else:
+            self.verdicts.pop(row, None)
+            self.statuses[row] = Status.UNREVIEWED
+
+
+@functools.lru_cache(256)
+def _verdict(value: str) -> Verdict | None:
+    return verdicts.from_value(json.loads(value))
+
+
+class Review:
+    def __init__(self, contents: Contents, log: DecisionLog) -> None:
+        self.contents, self.log = contents, log
+        self.sheets: dict[str, Sheet] = defaultdict(lambda: Sheet(len(contents)))
+        self.rulings = Sheet(len(contents))
+        digests = {image.facts.digest for image in contents.images}
+        elsewhere = {}
+        for each in log.history(digests, READING):
+            if (row := contents.rows.get((each.image, each.subject))) is not None:
+                self.sheets[each.reader].put(row, _verdict(each.value))
+            else:
+                elsewhere[each.reader, each.image, each.subject] = _verdict(each.value)
+        self._inherit(elsewhere)
+        for each in log.history(digests, RULING):
+            if (row := contents.rows.get((each.image, each.subject))) is not None:
+                self.rulings.put(row, _verdict(each.value))
+        self._released: dict[str, bool] = {
+            each.image: json.loads(each.value) for each in log.history(digests, _RELEASE)
+        }
+
+    @property
+    def readers(self) -> list[str]:
+        return sorted(name for name, sheet in list(self.sheets.items()) if sheet.verdicts)
+
+    def decide(self, topic: str, reader: str, changes: Mapping[int, Verdict | None]) -> None:
+        """Nothing changes here unless all of it is on disk."""
+        entries = [(*self.contents.keys[row], verdicts.to_value(v)) for row, v in changes.items()]
+        self.log.record_all(reader, topic, entries)
+        for row, verdict in changes.items():
+            self.sheet(topic, reader).put(row, verdict)
+
+    def sheet(self, topic: str, reader: str) -> Sheet:
+        return self.rulings if topic == RULING else self.sheets[reader]
+
+    def readers_say(self) -> np.ndarray:
+        """The `Status` of each patch before adjudication."""
+        statuses = np.zeros(len(self.contents), np.int8)
+        for reader in self.readers:
+            statuses |= self.sheets[reader].statuses  # Kept and excluded make disputed.
+        return statuses
+
+    def statuses(self) -> np.ndarray:
+        """The `Status` of each patch, by `RULE`."""
+        return np.where(self.rulings.statuses, self.rulings.statuses, self.readers_say())
+
+    def verdicts_on(self, row: int) -> dict[str, Verdict]:
+        sheets = sorted(self.sheets.items())
+        return {name: sheet.verdicts[row] for name, sheet in sheets if row in sheet.verdicts}
+
+    def counted_verdicts(self, row: int) -> list[Verdict]:
+        ruling = self.rulings.verdicts.get(row)
+        return [ruling] if ruling else list(self.verdicts_on(row).values())
+
+    def release(self, image: CutImage, may_leave: bool) -> None:
+        """Records that someone has looked at an image, and whether it may be exported."""
+        self.log.record_all(self.log.curator, _RELEASE, [(image.facts.digest, "", may_leave)])
+        self._released[image.facts.digest] = may_leave
+
+    def released(self, image: CutImage) -> bool | None:
+        """None until someone has looked."""
+        return self._released.get(image.facts.digest)
+
+    def is_held(self, image: CutImage) -> bool:
+        return not self._released.get(image.facts.digest, not image.facts.held)
+
+    def held(self) -> np.ndarray:
+        """Whether each patch's image is held back."""
+        return self.contents.by_patch([self.is_held(each) for each in self.contents.images], bool)
+
+    def _inherit(self, elsewhere: Mapping[tuple[str, str, str], Verdict | None]) -> None:
+        """A flag on a box of another grid excludes the patches that share half of either."""
+        flags = defaultdict(list)
+        for (reader, digest, subject), verdict in elsewhere.items():
+            if verdict and verdict.reason:
+                flags[digest].append((reader, verdicts.from_subject(subject), verdict))
+        for row, (digest, subject) in enumerate(self.contents.keys if flags else ()):
+            for reader, flagged, verdict in flags.get(digest, ()):
+                box = verdicts.from_subject(subject)
+                shared = box.overlap(flagged).area / max(1, min(box.area, flagged.area))
+                if shared >= _INHERITED_SHARE and row not in self.sheets[reader].verdicts:
+                    self.sheets[reader].put(row, verdict)

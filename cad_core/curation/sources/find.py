@@ -1,0 +1,163 @@
+"""Tells a folder's layout, and completes what it says from the images' own headers."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from cad_core.curation import tables, words
+from cad_core.curation.sources import cbis, folders, listed, mias
+from cad_core.curation.sources.source import Files, Found, Options, Source
+from cad_core.errors import MammoscopeError, Progress, UnreadableFile, no_progress
+from cad_core.imaging.files import read_header
+from cad_core.imaging.header import Header, Label
+from cad_core.imaging.names import VIEWS, parse_name
+from cad_core.imaging.studies import is_placeholder
+from cad_core.inference.scope import excluded_by_header
+
+UNKNOWN_PATIENT = "unknown:"
+
+
+def find_sources(
+    path: Path,
+    options: Options,
+    read_records: folders.RecordReader,
+    progress: Progress = no_progress,
+) -> Found:
+    """`path` is a folder, a table, MIAS's Info.txt or a TFRecord file."""
+    if not path.exists():
+        raise MammoscopeError(f"{path}: there is no such file or folder")
+    found = _read_layout(path.resolve(), options, read_records, progress)
+    return _completed(found, options, progress)
+
+
+def from_open_images(files: Iterable[Path], options: Options, progress: Progress) -> Found:
+    sources = [Source(os.path.realpath(file), is_crop=options.crops) for file in files]
+    return _completed(Found("the studies open in the reader", sources), options, progress)
+
+
+def _read_layout(
+    path: Path, options: Options, read_records: folders.RecordReader, progress: Progress
+) -> Found:
+    if path.suffix.lower() in tables.SUFFIXES and path.is_file():
+        return listed.from_tables([path], options)
+    if path.suffix.lower() in folders.RECORD_SUFFIXES:
+        return folders.from_records([path], read_records, progress)
+    if (path / "mammograms.csv").exists() and (path / "masses.csv").exists():
+        return listed.from_data_folder(path, options)
+    files = Files(path if path.is_dir() else path.parent)
+    if described := cbis.descriptions(files):
+        return cbis.from_cbis(described, files, options, progress)
+    if info := mias.description(files):
+        return mias.from_mias(info, files)
+    if path.is_file():
+        if path.suffix.lower() == ".txt":
+            return listed.from_tables([path], options)
+        return Found("one image", [Source(str(path), is_crop=options.crops)])
+    if records := [file for file in files.all if file.suffix.lower() in folders.RECORD_SUFFIXES]:
+        return folders.from_records(records, read_records, progress)
+    return _from_tables_or_folders(files, options, progress)
+
+
+def _from_tables_or_folders(files: Files, options: Options, progress: Progress) -> Found:
+    candidates = [
+        file
+        for file in files.all
+        if file.suffix.lower() in tables.SUFFIXES and not file.name.startswith("~$")
+    ]
+    usable = []
+    for table in candidates:
+        with contextlib.suppress(tables.MissingColumn):
+            tables.read_table(table, ["file"], bool)
+            usable.append(table)
+    usable = [table for table in usable if table.parent == files.root] or usable
+    if len(usable) > 1 and any(tables.squeezed(t.stem) not in words.SPLIT_WORDS for t in usable):
+        names = ", ".join(table.name for table in usable[:5])
+        raise MammoscopeError(f"{files.root} holds several tables ({names}): choose one of them")
+    if usable:
+        return listed.from_tables(usable, options, files)
+    found = folders.from_folders(files.root, options, progress)
+    if any(re.match(r"(Mass|Calc)-(Training|Test)_P_", file.parts[-4]) for file in _deep(files)):
+        raise MammoscopeError(
+            f"{files.root} holds CBIS-DDSM without its labels: put the case description"
+            " CSV files from TCIA into that folder"
+        )
+    found.notes += [f"{t.name} was not read: it has no column 'file'." for t in candidates[:3]]
+    return found
+
+
+def _deep(files: Files) -> list[Path]:
+    return [file for file in files.all if len(file.relative_to(files.root).parts) >= 4]
+
+
+def _completed(found: Found, options: Options, progress: Progress) -> Found:
+    sources, left_out = {}, Counter[str]()
+    for done, source in enumerate(found.sources):
+        progress(done, len(found.sources))
+        if source.split == words.UNUSED:
+            left_out["it is marked unused, or is training data of a test patient"] += 1
+            continue
+        try:
+            header = read_header(Path(source.file))
+        except UnreadableFile as error:
+            found.errors.append(error)
+            continue
+        if reason := excluded_by_header(header):
+            left_out[reason] += 1
+            continue
+        source.patient = _patient_key(source.patient or _patient_in(header))
+        if not is_placeholder(header.patient.id):
+            source.own_patient = _patient_key(header.patient.id)
+        source.side = source.side or header.side or ""
+        source.view = next((view for view in (source.view, header.view) if view in VIEWS), "")
+        source.is_crop |= Label.CROP in header.labels and not source.outlines
+        if options.all_normal and source.label == words.UNLABELLED:
+            source.label = words.NORMAL
+        sources[source.file] = source
+    if not sources:
+        cause = found.errors[0] if found.errors else next(iter(left_out), "there are none")
+        raise MammoscopeError(f"no image in {found.layout} can be used: {cause}")
+    found.sources = list(sources.values())
+    _mark_other_views(found.sources)
+    found.notes += [f"{count:,} left out, each as {why}." for why, count in left_out.items()]
+    if count := sum(each.patient.startswith(UNKNOWN_PATIENT) for each in found.sources):
+        found.notes.append(
+            f"{count:,} images have no patient id. Each counts as a patient, so one woman may be"
+            " in both the training and the test split, and test results may be too good."
+        )
+    if count := sum(each.label == words.UNLABELLED for each in found.sources):
+        found.notes.append(f"{count:,} images have no label: their tiles are not called normal.")
+    return found
+
+
+def _patient_in(header: Header) -> str:
+    if not is_placeholder(header.patient.id):
+        return header.patient.id
+    if cbis_id := re.search(r"P_\d{5}", header.path.stem):
+        return cbis_id[0]
+    stem, numbered = re.subn(r"(?i)_(Tile|Cropped)_\d+$", "", header.path.stem)
+    name = parse_name(stem)
+    if name.rest and (numbered or (name.side and name.view)):
+        return name.rest
+    is_exam = header.is_dicom or (name.side and name.view)
+    return UNKNOWN_PATIENT + (
+        header.study_uid if is_exam and header.study_uid else str(header.path)
+    )
+
+
+def _patient_key(text: str) -> str:
+    """A spreadsheet turns 007 into 7 or 7.0. Joining two patients is safer than splitting one."""
+    number = re.fullmatch(r"0*(\d+)(\.0+)?", text)
+    return number[1] if number else " ".join(text.casefold().split())
+
+
+def _mark_other_views(sources: list[Source]) -> None:
+    """A lesion seen in one view is in the breast's other views too, outlined there or not."""
+    affected = {(each.patient, each.side) for each in sources if each.label in words.LESIONS}
+    for source in sources:
+        if source.side and (source.patient, source.side) in affected and not source.outlines:
+            source.has_other_lesions = True
