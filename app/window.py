@@ -1,44 +1,87 @@
-"""The main window: holds the reading screen and takes dropped files."""
+"""The main window: holds the reading and curation screens, and takes dropped files."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
+from app import theme
 from app.commands import Command, Group
+from app.curation import CURATOR_SETTING
 from app.help import IntendedUse
+from app.page import Page
 from app.reading.screen import ReadingScreen
-from cad_core.curation.log import DecisionLog
+from app.widgets import tool_button
+from cad_core.curation import verdicts
+from cad_core.curation.log import LOG_NAME, DecisionLog
+
+if TYPE_CHECKING:
+    from app.curation.screen import CurationScreen
+
+_SWITCH_KEY = "Ctrl+Tab"
 
 
 class MainWindow(QMainWindow):
     def __init__(self, home: Path) -> None:
         super().__init__()
-        log = DecisionLog(home / "decisions.sqlite")
+        self._log = log = DecisionLog(home / LOG_NAME)
         self._settings = QSettings(str(home / "settings.ini"), QSettings.Format.IniFormat)
+        log.curator = str(self._settings.value(CURATOR_SETTING, log.curator))
         self.setWindowTitle("Mammoscope")
         self.setAcceptDrops(True)
         self.notice = IntendedUse(self._settings)
-        common = (
+        switch = Command("switch", "Switch between reading and curating", _SWITCH_KEY, self.switch)
+        self._common = common = (
             Group("File", (Command("quit", "Quit", "Ctrl+Q", self.close),)),
-            Group("View", (Command("full-screen", "Full screen", "F11", self._full_screen),)),
+            Group(
+                "View", (switch, Command("full-screen", "Full screen", "F11", self._full_screen))
+            ),
         )
         self.reading = ReadingScreen(log, common)
+        self.curation: CurationScreen | None = None
+        """Built when first asked for, to keep the start quick."""
+        self._pages = QStackedWidget()
+        self._add(self.reading)
         body = QWidget()
         column = QVBoxLayout(body)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self.notice)
-        column.addWidget(self.reading, 1)
+        column.addWidget(self._pages, 1)
         self.setCentralWidget(body)
         self.resize(self.screen().availableSize() * 0.9)
         if isinstance(geometry := self._settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         else:
             self.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def switch(self) -> None:
+        if self._pages.currentWidget() is self.reading:
+            self.show_curation()
+        else:
+            self.show_reading()
+
+    def show_reading(self) -> None:
+        self._pages.setCurrentWidget(self.reading)
+        # The gallery may have changed the flags, or whose they are.
+        for film in self.reading.exam.films.values():
+            film.flags = verdicts.flags(self._log, film.mammogram.digest)
+        self.reading.exam.changed.emit()
+
+    def show_curation(self) -> CurationScreen:
+        if not self.curation:
+            from app.curation.screen import CurationScreen
+
+            self.curation = CurationScreen(
+                self._log, self._settings, self._open_files, self._common
+            )
+            self._add(self.curation)
+        self._pages.setCurrentWidget(self.curation)
+        return self.curation
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -47,13 +90,43 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         urls = event.mimeData().urls()
-        self.reading.library.open([Path(url.toLocalFile()) for url in urls if url.isLocalFile()])
+        paths = [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]
+        if self.curation and self.curation.isVisible():
+            self.curation.take_dropped(paths[0])
+        else:
+            self.reading.library.open(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.sync()
         self.hide()
         self.reading.shut_down()
+        if self.curation:
+            self.curation.shut_down()
+
+    def _add(self, page: Page) -> None:
+        """With the switch between the screens at the end of its menu bar."""
+        corner = QWidget(page)
+        row = QHBoxLayout(corner)
+        row.setContentsMargins(0, 2, 6, 0)
+        row.setSpacing(2)
+        is_reading = page is self.reading
+        for title, show, is_here in (
+            ("Read", self.show_reading, is_reading),
+            ("Curate", self.show_curation, not is_reading),
+        ):
+            tab = tool_button(title, show)
+            tab.setObjectName(title)
+            tab.setToolTip(f"{title} ({_SWITCH_KEY})")
+            tab.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            fill = theme.SELECTED if is_here else theme.FIELD
+            tab.setStyleSheet(f"QToolButton {{ background: {fill}; padding: 2px 18px; }}")
+            row.addWidget(tab)
+        page.menuBar().setCornerWidget(corner)
+        self._pages.addWidget(page)
+
+    def _open_files(self) -> list[Path]:
+        return [image.path for study in self.reading.library.studies for image in study.images]
 
     def _full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)

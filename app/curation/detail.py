@@ -1,0 +1,62 @@
+"""Beside the gallery: the chosen patch enlarged, its place on the mammogram, and its verdict."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from app.curation.lens import Lens
+from app.curation.parts import column, row
+from app.curation.pictures import OverviewView, PictureView
+from app.curation.scores import Scores
+from app.jobs import Jobs
+from app.widgets import label
+from cad_core.curation.labelling import Labelling
+from cad_core.curation.verdicts import RULING
+
+
+class Detail(QWidget):
+    def __init__(self, lens: Lens, scores: Scores, jobs: Jobs) -> None:
+        super().__init__()
+        self._lens, self._scores = lens, scores
+        self.patch, self.overview = PictureView(lens), OverviewView(jobs, lens.failed.emit)
+        self.facts = label()
+        self.facts.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.facts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        below = row(self.overview, self.facts, spacing=10)
+        whole = column(self.patch, below, margin=8)
+        for layout, shares in ((below, (1, 1)), (whole, (3, 2))):
+            for index, share in enumerate(shares):
+                layout.setStretch(index, share)
+        self.setLayout(whole)
+
+    def show_patch(self, labelling: Labelling | None) -> None:
+        if not labelling or (at := labelling.current) is None:
+            self.patch.put(None)
+            self.overview.clear()
+            self.facts.clear()
+            return
+        review, contents = labelling.review, labelling.review.contents
+        image, box_px = contents.image(at), contents.box_px(at)
+        self.patch.put(self._lens.picture(at))
+        self.overview.show_image(contents, image, box_px)
+        source, size_px = image.entry.source, contents.dataset.recipe.size_px
+        across = f"{size_px * image.facts.spacing_mm:.0f} mm across"
+        lines = [
+            f"{source.side}{source.view or ' View unknown'}".strip(),
+            f"{size_px} px" + ("" if image.facts.is_assumed else f", {across}"),
+            "",
+        ]
+        verdict = labelling.sheet.verdicts.get(at)
+        if labelling.topic == RULING:
+            lines += [f"{name}: {each}" for name, each in review.verdicts_on(at).items()]
+            lines += ["", f"Settled. {verdict}" if verdict else "Not settled"]
+        else:
+            lines.append(str(verdict or "Not reviewed"))
+        lines += [f"Hint: {hint.lower()}" for hint in contents.hints_of(at)]
+        if review.is_held(image):
+            lines.append("Its image is held back")
+        if self._lens.shows_class:
+            lines += ["", f"{contents.class_of[at].replace('_', ' ').capitalize()}"]
+            lines += [f"In the {contents.splits[at]} split", self._scores.describe(image, box_px)]
+        self.facts.setText("\n".join(lines))

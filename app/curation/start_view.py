@@ -1,0 +1,37 @@
+"""What the curation screen says before a data set is open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from app.curation.parts import STRETCH, column, row
+from app.curation.workspace import Workspace
+from app.widgets import button, label
+
+
+class StartView(QWidget):
+    def __init__(
+        self, workspace: Workspace, create: Callable[[], None], ask_to_open: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self.new = button("New data set…", create, "primary")
+        buttons = [self.new, button("Open a data set or package…", ask_to_open)]
+        if last := workspace.last_folder:
+            title = f"Continue {last.name.replace('&', '&&')}"
+            self.resume = button(title, lambda: workspace.open(last))
+            buttons.append(self.resume)
+        lines = (
+            label("Curate a data set", "title"),
+            label("Cut mammograms into patches, exclude the bad ones, and export for training."),
+            label("Two readers can each judge blind, here or on another workstation.", "quiet"),
+        )
+        for line in lines:
+            line.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        middle = row(STRETCH, *buttons, STRETCH, margin=8)
+        self.setLayout(column(STRETCH, *lines[:2], middle, lines[2], STRETCH, spacing=14))
+
+    def refresh(self) -> None:
+        """Nothing here changes."""
