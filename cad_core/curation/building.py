@@ -33,6 +33,7 @@ class Preview:
     estimate: int
     samples: dict[str, list[np.ndarray]]
     """Patches of each class, as grey pictures."""
+    remarks: list[str]
 
 
 def build(
@@ -124,7 +125,7 @@ def preview(
     labels = _labels(found)
     samples: dict[str, list[np.ndarray]] = {}
     shares: list[float] = []
-    estimate = 0.0
+    estimate, remarks = 0.0, set()
     for done, label in enumerate(sorted(labels, key=lambda each: each not in words.LESIONS)):
         own = [source for source in found.sources if source.label == label]
         tried = own[:: -(-len(own) * len(labels) // _PREVIEWED_IMAGES)]
@@ -136,12 +137,14 @@ def preview(
             if isinstance(outcome.exception(), UnreadableFile):
                 continue
             result = outcome.result()
+            remarks.add(result.facts.remark)
             estimate += len(result.patches) * len(own) / len(tried)
             shares += [1 - e.measures.tissue for e in result.patches if e.label in words.LESIONS]
             for slot, patch in list(enumerate(result.patches))[:: 1 + len(result.patches) // 8]:
                 pixels = Pixels(result.pixels.codes[slot], result.pixels.table)
                 samples.setdefault(patch.label, []).append(pixels.grey())
-    return Preview(round(estimate), samples)
+    said = [f"At least one image {remark}." for remark in sorted(remarks) if remark]
+    return Preview(round(estimate), samples, said)
 
 
 def _in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, Future[R]]]:

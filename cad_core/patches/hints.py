@@ -13,14 +13,17 @@ from cad_core.patches.lettering import find_lettering
 
 WORTH_SAYING = 0.5
 _WORKING_PX = 256
+_SMALLEST_RIM_PX = 14
+_ROUNDING = 0.17
+"""The fine detail that rounding to whole grey levels leaves even in a smooth picture."""
 
 
 class Hint(StrEnum):
     BLUR = "Blurred"
     EMPTY = "Little tissue"
     SATURATED = "Saturated"
-    OBJECT = "Sharp bright object"
-    EDGE = "Text or straight edge"
+    OBJECT = "Bright object"
+    EDGE = "Text or edge"
     DUPLICATE = "Near duplicate"
 
 
@@ -30,7 +33,7 @@ class Measures(NamedTuple):
     tissue: float
     brightness: float
     sharpness: float
-    """The logarithm of the finest detail's strength over that of the next coarser."""
+    """The logarithm of the finest detail's strength, allowing for the tissue's own contrast."""
     dark: float
     saturated: float
     metal: float
@@ -40,26 +43,29 @@ class Measures(NamedTuple):
 def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
     """`breast` is 255 on tissue. The blanked edge of the breast is never taken for an edge."""
     area = cv2.countNonZero(breast)
-    inner = cv2.erode(breast, np.ones((9, 9), np.uint8))
-    if not cv2.countNonZero(inner):
+    inner = cv2.erode(breast, np.ones((9, 9), np.uint8), borderValue=0)
+    if not (inner_area := cv2.countNonZero(inner)):
         return Measures(area / breast.size, 0, 0, 0, 0, 0, 0)
     levels = cv2.calcHist([grey], [0], breast, [256], [0, 256]).ravel() / area
     fine = cv2.blur(exact := grey.astype(np.float32), (3, 3))
-    finest = cv2.norm(exact, fine, cv2.NORM_L1, inner)
-    coarser = cv2.norm(fine, cv2.blur(fine, (7, 7)), cv2.NORM_L1, inner)
+    finest = cv2.norm(exact, fine, cv2.NORM_L1, inner) / inner_area
+    coarser = cv2.norm(fine, cv2.blur(fine, (7, 7)), cv2.NORM_L1, inner) / inner_area
     small = shrink_to(grey, _WORKING_PX)
     inside = cv2.resize(inner, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
     steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     steps[inside == 0] = 0
     has_steps = cv2.countNonZero(cv2.inRange(steps, np.array(24), np.array(255))) > 24
+    edge = _frame(small, cv2.resize(breast, small.shape[::-1], interpolation=cv2.INTER_NEAREST))
+    if has_steps:
+        edge = max(edge, 1 if find_lettering(small) else _straight_edge(small, inside))
     return Measures(
         area / breast.size,
         float(levels @ np.arange(256)),
-        float(np.log((finest + 1) / (coarser + 1))),
-        float(levels[:12].sum()),
+        float(np.log(max(finest - _ROUNDING, 0.03) / np.sqrt(coarser + 0.05))),
+        float(levels[:20].sum()),
         float(levels[252:].sum()),
         _metal(small, steps) if has_steps else 0,
-        (1 if find_lettering(small) else _straight_edge(small, inside)) if has_steps else 0,
+        edge,
     )
 
 
@@ -72,13 +78,21 @@ def _metal(small: np.ndarray, steps: np.ndarray) -> float:
     plateau = cv2.inRange(small, np.array(peak - 14), np.array(255))
     best = 0.0
     for line in cv2.findContours(plateau, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
-        if len(line) >= 24:
+        if len(line) >= _SMALLEST_RIM_PX:
             x, y = line[:, 0].T.astype(int)
             rim = steps[y, x]
-            if len(rim := rim[rim > 0]) >= 24:
-                size = min(1.0, len(rim) / 60)
-                best = max(best, size * float(np.percentile(rim, 35)) / 100)
+            if len(rim := rim[rim > 0]) >= _SMALLEST_RIM_PX:
+                # Over dense tissue even metal has little room to stand out.
+                step = float(np.percentile(rim, 35)) + max(0, peak - 215) / 2
+                best = max(best, min(1.0, 0.6 + len(rim) / 150) * step * peak / 255 / 100)
     return best
+
+
+def _frame(small: np.ndarray, breast: np.ndarray) -> float:
+    """Skin fades to black, so where the mask ends in brightness it has cut a frame or a label."""
+    rim = cv2.morphologyEx(breast, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) & breast
+    levels = np.sort(small[rim > 0])
+    return float(levels[-40]) / 330 if len(levels) >= 40 else 0
 
 
 def _straight_edge(small: np.ndarray, inside: np.ndarray) -> float:
@@ -99,10 +113,10 @@ def strengths(measures: np.ndarray, is_duplicate: np.ndarray) -> np.ndarray:
     sharpness = measures["sharpness"]
     usual = np.median(sharpness) if len(sharpness) else 0
     ratios = {  # 1 is where a hint becomes worth saying.
-        Hint.BLUR: (usual - sharpness) / 0.5,
-        Hint.EMPTY: (1 - measures["tissue"] * (1 - measures["dark"])) / 0.55,
+        Hint.BLUR: (usual - sharpness) / 0.85,
+        Hint.EMPTY: (1 - measures["tissue"] * (1 - measures["dark"])) / 0.6,
         Hint.SATURATED: measures["saturated"] / 0.15,
-        Hint.OBJECT: measures["metal"] / 0.45,
+        Hint.OBJECT: measures["metal"] / 0.7,
         Hint.EDGE: measures["edge"] / 0.6,
         Hint.DUPLICATE: is_duplicate * 1.2,
     }

@@ -48,7 +48,8 @@ def _marks(small: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 
 def _lines(marks: np.ndarray) -> list[Box]:
-    marks = marks[(marks[:, 3] >= _HEIGHT_PX[0]) & (marks[:, 3] <= _HEIGHT_PX[1])]
+    width, height = marks[:, 2:4].T
+    marks = marks[(height >= _HEIGHT_PX[0]) & (height <= _HEIGHT_PX[1]) & (width <= 9 * height)]
     x, y, width, height, shade, hollow = marks[np.argsort(marks[:, 0])].T
     taller = np.maximum.outer(height, height)
     gap = -np.subtract.outer(x + width, x)
