@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import secrets
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -45,7 +44,10 @@ def build(
     problems, done = [], 0
 
     def cut_and_write(shares: list[float], image: Image) -> tuple[Cut, str]:
-        result, shard = cut(image.source, dataset.recipe, log, shares), secrets.token_hex(10)
+        result = cut(image.source, dataset.recipe, log, shares)
+        # Named by its content, so a stopped or a second build writes the same file, not another.
+        boxes = [patch.box_px for patch in result.patches]
+        shard = dataset.pseudonym(repr((image.id, result.facts, boxes)))
         write_shard(dataset.shard_path(shard), result.pixels, result.overview)
         return result, shard
 
@@ -61,7 +63,7 @@ def build(
                 problems.append(error)
             else:
                 dataset.store(image, result.facts, shard, result.patches)
-                if image.shard:
+                if image.shard not in ("", shard):
                     dataset.shard_path(image.shard).unlink(missing_ok=True)
                 problems += result.problems
             progress(done := done + 1, len(waiting))

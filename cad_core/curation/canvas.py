@@ -56,7 +56,7 @@ class Canvas:
         return Box(0, 0, *self.codes.shape[::-1])
 
     def stored(self, box: Box) -> Box:
-        x, y, width, height = map(round, box.transformed(np.linalg.inv(self.to_canvas)))
+        x, y, width, height = map(round, box.transformed(np.diag(1 / self.to_canvas.diagonal())))
         return Box(x, y, max(1, width), max(1, height))
 
 

@@ -69,6 +69,12 @@ class Contents:
         return np.unique(names, return_inverse=True)[1][self.image_of]
 
     @cached_property
+    def blind_order(self) -> np.ndarray:
+        """The rows image by image, but not as the images were added, which may be by class."""
+        ranks = np.argsort(np.argsort([image.facts.digest for image in self.images]))
+        return np.argsort(ranks[self.image_of], kind="stable")
+
+    @cached_property
     def class_of(self) -> np.ndarray:
         labels, kinds = self.patches["label"], self.patches["kind"]
         if self.dataset.recipe.has_five_classes:

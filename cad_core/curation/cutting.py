@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import msgspec
 import numpy as np
 
@@ -21,7 +22,7 @@ from cad_core.imaging.files import read_header
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Header
 from cad_core.imaging.mammogram import load
-from cad_core.imaging.resample import resize, shrink_to
+from cad_core.imaging.resample import resize
 from cad_core.patches import placement
 from cad_core.patches.fingerprints import fingerprint
 from cad_core.patches.grid import tile_grid
@@ -192,12 +193,11 @@ def _other_tissue(
         return placement.matched_normals(
             canvas.breast, keep_clear, recipe.size_px, wanted_shares, random
         )
-    tiles = tile_grid(Pixels(canvas.codes, canvas.table).grey(), mask, recipe.size_px)
-    return [
-        tile.box_px
-        for tile in tiles
-        if not tile.rejection and not any(tile.box_px.overlap(box).area for box in keep_clear)
-    ]
+    # Every fourth row and column tells as well as all whether a tile is worth keeping.
+    grey = Pixels(np.ascontiguousarray(canvas.codes[::4, ::4]), canvas.table).grey()
+    tiles = [tile for tile in tile_grid(grey, mask, recipe.size_px // 4) if not tile.rejection]
+    boxes = [Box(*(4 * each for each in tile.box_px)) for tile in tiles]
+    return [box for box in boxes if not any(box.overlap(each).area for each in keep_clear)]
 
 
 def _cut_out(canvas: Canvas, places: list[_Place], size_px: int) -> tuple[list[Patch], Pixels]:
@@ -221,6 +221,9 @@ def _cut_out(canvas: Canvas, places: list[_Place], size_px: int) -> tuple[list[P
 
 
 def _overview(canvas: Canvas, grey: np.ndarray) -> np.ndarray:
-    step = 1 + max(canvas.breast.shape) // (2 * OVERVIEW_PX)
-    breast = shrink_to(canvas.breast[::step, ::step], OVERVIEW_PX)
-    return resize(grey, *breast.shape) * (breast == 255)
+    factor = min(1.0, OVERVIEW_PX / max(canvas.breast.shape))
+    rows, columns = (max(1, round(side * factor)) for side in canvas.breast.shape)
+    breast = cv2.resize(canvas.breast, (columns, rows), interpolation=cv2.INTER_LINEAR)
+    if min(grey.shape) > 2 * max(rows, columns):
+        grey = cv2.resize(grey, (2 * columns, 2 * rows), interpolation=cv2.INTER_LINEAR)
+    return resize(grey, rows, columns) * (breast == 255)

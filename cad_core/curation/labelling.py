@@ -57,7 +57,7 @@ class Labelling:
             passes &= contents.splits == wanted.split
         if wanted.class_name:
             passes &= contents.class_of == wanted.class_name
-        self.queue = np.flatnonzero(passes)
+        self.queue = contents.blind_order[passes[contents.blind_order]]
         if wanted.order != "image":
             self.queue = self.queue[np.argsort(-contents.hints[self.queue].max(1), kind="stable")]
         self.go_to_unreviewed()

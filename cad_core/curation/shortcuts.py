@@ -65,7 +65,7 @@ def _features(contents: Contents, rows: np.ndarray, positive: np.ndarray) -> dic
     spacing_mm = contents.by_patch([image.facts.spacing_mm for image in images])[rows]
     features = {
         "padding": patches["padding"],
-        "background": 1 - patches["tissue"],
+        "background": np.round(1 - patches["tissue"], 2),
         "size": np.round(spacing_mm**2 * (1 - patches["padding"]), 6),
         "brightness": patches["brightness"],
         "sharpness": patches["sharpness"],

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cad_core.curation.recipe import FOLDS
 from cad_core.curation.sources.source import Source, worst
@@ -34,24 +34,31 @@ def place_patients(
         counts.update((s, part) for s in (place.stratum, "") for part in (place.split, place.fold))
         return place
 
-    def least_filled(stratum: str, weights: Mapping) -> str | int:
-        def filled(part: str | int) -> tuple[float, ...]:
-            return tuple((counts[s, part] + 0.5) / weights[part] for s in (stratum, ""))
+    def furthest_behind(stratum: str, weights: Mapping[Any, int]) -> Any:
+        def lag(part: str | int, within: str) -> float:
+            due = (sum(counts[within, each] for each in weights) + 1) * weights[part]
+            return due / sum(weights.values()) - counts[within, part]
 
-        return min((part for part in weights if weights[part]), key=filled)
+        return max(weights, key=lambda part: lag(part, stratum) + lag(part, "") / 2)
 
     for place in placed.values():
         count(place)
-    new = {}
-    for patient in sorted(
+    waiting = sorted(
         images.keys() - placed.keys(),
         key=lambda each: (given[each] not in SPLITS, hashlib.sha256(each.encode()).digest()),
-    ):
+    )
+    new = {}
+    for done, patient in enumerate(waiting):
         stratum, split = strata[patient], given[patient]
         if split not in SPLITS:
             allowed = SPLITS[:2] if split == NOT_TEST else SPLITS
-            split = str(least_filled(stratum, dict(zip(allowed, shares, strict=False))))
-        fold = int(least_filled(stratum, dict.fromkeys(range(FOLDS), 1)))
+            weights = {name: n for name, n in zip(allowed, shares, strict=False) if n}
+            empty = {name: n for name, n in weights.items() if not counts["", name]}
+            # Even of a handful of patients, the last ones go where there are none yet.
+            split = furthest_behind(
+                stratum, empty if len(waiting) - done <= len(empty) else weights
+            )
+        fold = furthest_behind(stratum, dict.fromkeys(range(FOLDS), 1))
         new[patient] = count(Place(stratum, split, fold))
     return new
 

@@ -151,8 +151,9 @@ def _readings(path: Path) -> Iterator[tuple[str, _Rows]]:
         if path.suffix.lower() in SPREADSHEETS:
             with CalamineWorkbook.from_path(path) as book:
                 for name in book.sheet_names:
-                    sheet = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                    yield "", [(line, _tidy(row)) for line, row in enumerate(sheet, 1)]
+                    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                    rows = sheet.to_python(skip_empty_area=False)
+                    yield "", [(line, _tidy(row)) for line, row in enumerate(rows, 1)]
             return
         text = read_text(path)
         for separator in ",;\t|":

@@ -8,13 +8,13 @@ import numpy as np
 from cad_core.imaging.resample import resize
 
 BYTES = 32
-_MOST_DIFFERING_BITS = 22
+_MOST_DIFFERING_BITS = 36
 _NEIGHBOURS = 6
 
 
 def fingerprint(grey: np.ndarray) -> bytes:
     """Whether each of 16 x 16 places is brighter than those beside it; zeros if there is little."""
-    small = resize(grey[:: 1 + len(grey) // 512, :: 1 + len(grey) // 512], 64, 64)
+    small = resize(grey, 64, 64)
     x, y, width, height = cv2.boundingRect(small)
     if min(width, height) < 16:
         return bytes(BYTES)

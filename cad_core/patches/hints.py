@@ -54,17 +54,20 @@ def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
     inside = cv2.resize(inner, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
     steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     steps[inside == 0] = 0
-    has_steps = cv2.countNonZero(cv2.inRange(steps, np.array(24), np.array(255))) > 24
     edge = _frame(small, cv2.resize(breast, small.shape[::-1], interpolation=cv2.INTER_NEAREST))
-    if has_steps:
-        edge = max(edge, 1 if find_lettering(small) else _straight_edge(small, inside))
+    metal = 0.0
+    if np.count_nonzero(steps >= 24) > _SMALLEST_RIM_PX:  # Most patches are spared the rest.
+        edge = max(edge, _straight_edge(small, inside))
+        metal = _metal(small, steps)
+    if np.count_nonzero(steps >= 48) > 100 and find_lettering(small):
+        edge = 1.0
     return Measures(
         area / breast.size,
         float(levels @ np.arange(256)),
         float(np.log(max(finest - _ROUNDING, 0.03) / np.sqrt(coarser + 0.05))),
         float(levels[:20].sum()),
         float(levels[252:].sum()),
-        _metal(small, steps) if has_steps else 0,
+        metal,
         edge,
     )
 
@@ -75,16 +78,21 @@ def _metal(small: np.ndarray, steps: np.ndarray) -> float:
     A calcification is smaller, or mottled and soft at the rim, so little of it is at the peak.
     """
     peak = int(small.max())
-    plateau = cv2.inRange(small, np.array(peak - 14), np.array(255))
+    plateau = small >= peak - 14
+    if np.count_nonzero(plateau & (steps >= 24)) < _SMALLEST_RIM_PX / 2:
+        return 0.0
     best = 0.0
-    for line in cv2.findContours(plateau, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
-        if len(line) >= _SMALLEST_RIM_PX:
-            x, y = line[:, 0].T.astype(int)
-            rim = steps[y, x]
-            if len(rim := rim[rim > 0]) >= _SMALLEST_RIM_PX:
-                # Over dense tissue even metal has little room to stand out.
-                step = float(np.percentile(rim, 35)) + max(0, peak - 215) / 2
-                best = max(best, min(1.0, 0.6 + len(rim) / 150) * step * peak / 255 / 100)
+    for line in cv2.findContours(plateau.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[
+        0
+    ]:
+        if len(line) < _SMALLEST_RIM_PX:
+            continue
+        x, y = line[:, 0].T.astype(int)
+        rim = np.trim_zeros(np.sort(steps[y, x]))
+        if len(rim) >= _SMALLEST_RIM_PX:
+            # Over dense tissue even metal has little room to stand out.
+            step = int(rim[len(rim) // 3]) + max(0, peak - 215) / 2
+            best = max(best, min(1.0, 0.6 + len(rim) / 150) * step * peak / 255 / 100)
     return best
 
 
@@ -98,10 +106,10 @@ def _frame(small: np.ndarray, breast: np.ndarray) -> float:
 def _straight_edge(small: np.ndarray, inside: np.ndarray) -> float:
     """The strongest step that runs straight along or across the patch, as a film's edge does."""
     best = 0.0
-    for picture, mask in ((small, inside), (small.T, inside.T)):
-        step = (picture[4:].astype(np.float32) - picture[:-4]) * (mask[2:-2] > 0)
-        along = np.abs(cv2.blur(step.clip(-40, 40), (max(8, small.shape[1] // 3), 1)))
-        best = max(best, float(along.max()) / 40)
+    for picture, mask in ((small, inside), (cv2.transpose(small), cv2.transpose(inside))):
+        step = cv2.subtract(picture[4:], picture[:-4], mask=mask[2:-2], dtype=cv2.CV_16S)
+        along = cv2.blur(step.clip(-40, 40), (max(8, picture.shape[1] // 3), 1))
+        best = max(best, cv2.norm(along, cv2.NORM_INF) / 40)
     return best
 
 

@@ -12,7 +12,7 @@ WORKING_PX = 1400
 _STROKE_PX = 17
 _CONTRAST = 48
 _HEIGHT_PX = (6, 120)
-_LEAST_LETTERS = 3
+_LEAST_LETTERS, _LEAST_HOLLOW = 3, 2
 _MOST_MARKS = 600
 
 
@@ -28,6 +28,8 @@ def find_lettering(grey: np.ndarray) -> list[Box]:
     lines = []
     for mask in masks:
         marks = _marks(small, mask.view(np.uint8))
+        if marks[:, -1].sum() < _LEAST_HOLLOW:
+            continue
         lines += _lines(marks)
         lines += [Box(b.y, b.x, b.height, b.width) for b in _lines(marks[:, [1, 0, 3, 2, 4, 5]])]
     return [Box(*(factor * each for each in line)) for line in lines]
@@ -65,12 +67,12 @@ def _lines(marks: np.ndarray) -> list[Box]:
     for first, second in np.argwhere(follows):
         line_of[line_of == line_of[second]] = line_of[first]
     lines = []
-    for line in np.unique(line_of):
+    for line in np.flatnonzero(np.bincount(line_of) > 1):
         own = line_of == line
         tallest = height[own].max()
         # Bold letters run together, so a long mark counts as several.
         letters = np.maximum(1, np.minimum(width[own] // (0.9 * tallest), 3) * hollow[own]).sum()
-        if own.sum() > 1 and letters >= _LEAST_LETTERS and hollow[own].sum() >= 2:
+        if letters >= _LEAST_LETTERS and hollow[own].sum() >= _LEAST_HOLLOW:
             left, top = x[own].min(), y[own].min()
             box = Box(left, top, (x + width)[own].max() - left, (y + height)[own].max() - top)
             lines.append(grown(box, 1.5 * tallest, 0.35 * tallest))

@@ -28,10 +28,14 @@ def plain_loop(folder, table):
     for number, source in enumerate(find(table).sources):
         grey = cv2.imread(source.file, cv2.IMREAD_GRAYSCALE)
         mask = cv2.threshold(grey, 0, 255, cv2.THRESH_TRIANGLE)[1]
-        mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel), cv2.MORPH_CLOSE, kernel)
+        mask = cv2.morphologyEx(
+            cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel), cv2.MORPH_CLOSE, kernel
+        )
         _, parts, stats, _ = cv2.connectedComponentsWithStats(mask)
         grey = grey * (parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax())
-        for part, area in enumerate([grey, *(grey[each.box_px.slices] for each in source.outlines)]):
+        for part, area in enumerate(
+            [grey, *(grey[each.box_px.slices] for each in source.outlines)]
+        ):
             for y in range(0, area.shape[0], SIZE_PX):
                 for x in range(0, area.shape[1], SIZE_PX):
                     tile = area[y : y + SIZE_PX, x : x + SIZE_PX]
@@ -57,4 +61,6 @@ with tempfile.TemporaryDirectory() as scratch:
             seconds[name].append(time.perf_counter() - start)
     for name in ways:
         best, ratio = min(seconds[name]), min(seconds["plain loop"]) / min(seconds[name])
-        print(f"{name}: {counts[name]} patches in {best:.2f} s, {ratio:.2f}x the plain loop's speed")
+        print(
+            f"{name}: {counts[name]} patches in {best:.2f} s, {ratio:.2f}x the plain loop's speed"
+        )

@@ -45,7 +45,11 @@ def _tiles(file, size_mm):
     mammogram = load(source_header(source))
     canvas = prepare(source, mammogram, mask := find_breast(mammogram.grey), Recipe())
     grey = canvas.table[canvas.codes] * (canvas.breast > 0)
-    return grey, canvas.breast, [e.box_px for e in tile_grid(grey, mask, SIZE_PX) if not e.rejection]
+    return (
+        grey,
+        canvas.breast,
+        [e.box_px for e in tile_grid(grey, mask, SIZE_PX) if not e.rejection],
+    )
 
 
 def boxes(source):
@@ -78,7 +82,7 @@ def report(title, tiles, faults):
 def planted(title, chosen, each_image, random):
     tiles = [tile(s, box) for s in chosen for box in boxes(s)[:: 1 + len(boxes(s)) // each_image]]
     faults = [""] * len(tiles)
-    for number, index in enumerate(random.permutation(len(tiles))[: len(tiles) // 10]):
+    for number, index in enumerate(random.permutation(len(tiles))[: len(tiles) // 20]):
         fault, (grey, breast) = FAULTS[number % len(FAULTS)], tiles[index]
         breast = breast if fault.__name__ != "emptiness" else None
         grey = np.ascontiguousarray(fault(grey, random))
@@ -127,7 +131,7 @@ def names(chosen, random):
 if __name__ == "__main__":
     data, random = Path(sys.argv[1]), np.random.default_rng(0)
     split = sys.argv[2] if sys.argv[2:] else "test"
-    planted("reduced films", sources(data, split)[:360:2], 8, random)
+    planted("reduced films", sources(data, split)[:361], 8, random)
     full_size = [Source(str(file)) for file in sorted((data / "cbis-ddsm" / "full-size").iterdir())]
     planted("full-size films", sample_sources() if split == "test" else full_size, 200, random)
     names(sources(data, split)[:300:3], random)

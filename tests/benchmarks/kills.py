@@ -14,5 +14,7 @@ with tempfile.TemporaryDirectory() as scratch:
     kills = int(sys.argv[1]) if sys.argv[1:] else 200
     dataset = create(Path(scratch, "set"), write_collection(Path(scratch, "source")))
     shown, lost, torn = kill_while_labelling(dataset, own_log().path, kills)
-    print(f"{kills} kills; pages of verdicts: {len(shown)} shown, {len(lost)} lost, {len(torn)} torn")
+    print(
+        f"{kills} kills; pages of verdicts: {len(shown)} shown, {len(lost)} lost, {len(torn)} torn"
+    )
     sys.exit(bool(lost or torn))

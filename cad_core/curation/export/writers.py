@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import io
 import itertools
 import shutil
 from collections import Counter
@@ -110,6 +111,8 @@ def _write_tiffs(selection: Selection, folder: Path, step: _Step) -> dict[int, s
             name = f"{_FOLDERS[part]}/{selection.class_of[row].capitalize()}"
             (folder / name).mkdir(parents=True, exist_ok=True)
             name += f"/{stem}_{numbers[stem]}.tif"
-            Image.fromarray(pixels.codes).save(folder / name)
+            # Pillow, left to write the file itself, does not notice a disk that fills.
+            Image.fromarray(pixels.codes).save(tiff := io.BytesIO(), "TIFF")
+            (folder / name).write_bytes(tiff.getbuffer())
             places.setdefault(row, name)
     return places

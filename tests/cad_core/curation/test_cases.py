@@ -27,7 +27,7 @@ def test_tables_as_people_save_them(tmp_path):
         ({"images": IMAGES.replace("train", "trian")}, "line 2: split is 'trian'"),
         ({"masses": MASSES.replace("a.png", "z.png")}, "names z.png"),
         ({"masses": MASSES.replace(",3,", ",nan,")}, "line 2: width"),
-        ({"masses": MASSES.replace(",", ";")}, "commas"),
+        ({"masses": MASSES.replace("width", "wide")}, "a column .width"),
     ],
 )
 def test_mistakes_are_named(tmp_path, tables, message):

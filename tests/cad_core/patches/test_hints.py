@@ -1,0 +1,62 @@
+import cv2
+import numpy as np
+import pytest
+
+from cad_core.patches import fingerprints, hints
+from cad_core.patches.hints import Hint
+from cad_core.patches.lettering import find_lettering
+from tests.support import faults
+from tests.support.datasets import breast
+
+TILES = [np.ascontiguousarray(breast(seed, None)[450:706, 100:356]) for seed in range(6)]
+
+
+def said_of(grey):
+    measures = [hints.measure(each, (each > 0) * np.uint8(255)) for each in (grey, *TILES)]
+    records = np.array(measures, [(name, "f4") for name in hints.Measures._fields])
+    strengths = hints.strengths(records, np.zeros(len(records), bool))[0]
+    return {hint for hint, each in zip(Hint, strengths, strict=True) if each >= hints.WORTH_SAYING}
+
+
+@pytest.mark.parametrize(
+    ("fault", "hint"),
+    [
+        (faults.blur, Hint.BLUR),
+        (faults.emptiness, Hint.EMPTY),
+        (faults.saturation, Hint.SATURATED),
+        (faults.pin, Hint.OBJECT),
+        (faults.button, Hint.OBJECT),
+        (faults.text, Hint.EDGE),
+        (faults.film_edge, Hint.EDGE),
+    ],
+)
+def test_a_fault_is_named(fault, hint):
+    assert hint in said_of(np.ascontiguousarray(fault(TILES[0], np.random.default_rng(3))))
+
+
+def test_calcifications_are_neither_metal_nor_text():
+    specks = np.zeros_like(TILES[0])
+    for number in range(12):
+        cv2.circle(specks, (30 + 16 * number, 120), 2 + number % 3, 110, -1)
+    grey = cv2.add(TILES[0], cv2.GaussianBlur(specks, (0, 0), 1))
+    assert grey.max() > 230
+    assert said_of(grey) == set()
+    assert find_lettering(grey) == []
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_text_is_found_whichever_way_it_runs(turns):
+    grey = breast(mass=None)
+    named, painted = (
+        np.rot90(each, turns).copy() for each in faults.paint_name(grey, grey > 0, inside=0.8)
+    )
+    for box in find_lettering(named):
+        painted[box.slices] = False
+    assert not painted.any()
+
+
+def test_near_duplicates_survive_noise_grey_scale_and_mirroring():
+    noisy = TILES[1] // 2 + np.random.default_rng(0).integers(1, 4, (256, 256), np.uint8)
+    pictures = [*TILES, noisy, TILES[2][:, ::-1], TILES[0] * 0, TILES[0] * 0]
+    prints = np.frombuffer(b"".join(map(fingerprints.fingerprint, pictures)), np.uint8)
+    assert fingerprints.near_duplicates(prints.reshape(-1, 32)).tolist() == [[1, 6], [2, 7]]
