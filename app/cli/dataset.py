@@ -112,7 +112,9 @@ def _export(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:
     selection = Selection(Review(Contents(dataset), log), choices)
     export(selection, options.out, _progress("Exporting"))
     _print_all(_aligned(split_counts(selection, with_copies=True)))
-    _say_all([*selection.summary, *relinking.check_sources(dataset).warnings])
+    _say_all(
+        [*selection.summary, *selection.audit.alarms, *relinking.check_sources(dataset).warnings]
+    )
 
 
 def _package(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:

@@ -97,6 +97,7 @@ class CreateForm(QWidget):
         self.open_studies.setChecked(False)
         self.open_studies.setEnabled(has_open_studies)
         self.all_normal.setChecked(False)
+        self.source.setFocus()
 
     @property
     def recipe(self) -> Recipe:

@@ -43,7 +43,7 @@ class CreateView(QWidget):
         self.jobs = Jobs("Previewing", 1, self)
         self.form, self._title = CreateForm(), label(role="title")
         self.build = button("Build", self._build, "primary")
-        self.summary, self.counts = label(role="heading"), Counts()
+        self.summary, self.counts = label(), Counts()
         self.notes, self.problem = label(role="caution"), label(role="fault")
         self._classes, self._samples = label(role="quiet"), PictureView()
         left = column(self._title, self.form, row(STRETCH, self.build), STRETCH, spacing=16)

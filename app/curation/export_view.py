@@ -19,6 +19,7 @@ from cad_core.curation.export.writers import HDF5_SUFFIXES, export
 from cad_core.curation.review import Review
 from cad_core.errors import Progress
 
+_Report = tuple[list[list[str]], list[str], list[str]]
 _PRIVACY = (
     "A table of every patch and verdict, and a data sheet, are written with it. Patients and"
     " readers appear under pseudonyms; names, dates, UIDs, paths and notes stay here."
@@ -38,11 +39,16 @@ class ExportView(ReportView):
         for box in boxes:
             box.toggled.connect(self.report_again)
         self.export = button("Export…", self._export, "primary")
-        self.counts, self.summary = Counts(), label()
+        self.counts, self.summary, self.alarms = Counts(), label(), label(role="fault")
         parts = label("Export", "title"), self.form, *boxes, label(_PRIVACY, "quiet")
         left = column(*parts, row(STRETCH, self.export), STRETCH, spacing=14)
         right = column(
-            label("It will hold", "heading"), self.counts, self.summary, STRETCH, spacing=14
+            label("It will hold", "heading"),
+            self.counts,
+            self.summary,
+            self.alarms,
+            STRETCH,
+            spacing=14,
         )
         whole = row(panel(left, 62), right, margin=24, spacing=36)
         whole.setStretchFactor(right, 1)
@@ -53,18 +59,23 @@ class ExportView(ReportView):
         boxes = self.balance, self.reviewed_only, self.two_classes
         return Choices(*(box.isChecked() for box in boxes))
 
-    def request(self, review: Review) -> Callable[[], tuple[list[list[str]], list[str]]]:
+    def request(self, review: Review) -> Callable[[], _Report]:
         choices = self._choices
 
-        def count() -> tuple[list[list[str]], list[str]]:
+        def count() -> _Report:
             selection = Selection(review, choices)
-            return split_counts(selection, with_copies=True), selection.summary
+            return (
+                split_counts(selection, with_copies=True),
+                selection.summary,
+                selection.audit.alarms,
+            )
 
         return count
 
-    def show_report(self, report: tuple[list[list[str]], list[str]]) -> None:
+    def show_report(self, report: _Report) -> None:
         self.counts.fill(report[0])
         self.summary.setText("\n".join(report[1]))
+        self.alarms.setText("\n".join(report[2]))
 
     def _export(self) -> None:
         suffix, dataset = self.form.currentData(), self.workspace.opened_dataset

@@ -93,6 +93,9 @@ class CurationScreen(Page):
 
     @property
     def hint(self) -> str:
+        log = self.workspace.log
+        if self.step is Step.LABEL and log.curator == log.reader:
+            return f"Reading under the login {log.reader} · Ctrl+R to give your own name · F1"
         return _HINTS.get(self.step, super().hint)
 
     def go(self, step: Step, reload: bool = True) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from cad_core.curation.recipe import SIZES_PX, Recipe
+from cad_core.curation.recipe import Recipe
 from cad_core.curation.sources.source import Source
 from cad_core.errors import UnreadableFile
 from cad_core.imaging.dicom.attributes import text
@@ -19,6 +20,7 @@ from cad_core.imaging.header import Header, Spacing
 from cad_core.imaging.mammogram import Mammogram
 from cad_core.imaging.resample import resize
 from cad_core.inference.preprocess import ASSUMED, model_spacing
+from cad_core.patches.grid import SIZES_PX
 from cad_core.patches.lettering import find_lettering
 from cad_core.patches.mask import BreastMask
 
@@ -62,8 +64,7 @@ class Canvas:
 
 def prepare(source: Source, mammogram: Mammogram, mask: BreastMask, recipe: Recipe) -> Canvas:
     header = mammogram.header
-    is_small = max(header.rows, header.columns) <= max(SIZES_PX)
-    is_crop = source.is_crop or (not source.outlines and is_small)
+    is_crop = source.is_crop or (not source.outlines and _looks_cut_out(mask, recipe))
     spacing = model_spacing(header, mask)
     spacing_mm = recipe.target_mm or min(spacing.mm)
     if is_crop and spacing.source == ASSUMED and recipe.has_five_classes:
@@ -98,6 +99,17 @@ def prepare(source: Source, mammogram: Mammogram, mask: BreastMask, recipe: Reci
     return Canvas(
         codes, table, breast, to_canvas, spacing_mm, spacing.source == ASSUMED, is_crop, held
     )
+
+
+def _looks_cut_out(mask: BreastMask, recipe: Recipe) -> bool:
+    """A small picture is a patch, unless it shows a whole breast that would be cut into several."""
+    long_side_px = max(mask.stored_shape)
+    if long_side_px > max(SIZES_PX):
+        return False
+    _, _, width, height = cv2.boundingRect(mask.region.view(np.uint8))
+    is_rounded = np.count_nonzero(mask.region) < 0.92 * width * height
+    has_skin_line = mask.has_background and mask.threshold <= _DARKEST_TISSUE and is_rounded
+    return long_side_px <= 1.25 * max(recipe.size_px, min(SIZES_PX)) or not has_skin_line
 
 
 def _upright(mammogram: Mammogram) -> tuple[np.ndarray, np.ndarray]:

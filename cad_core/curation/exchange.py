@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import json
+import platform
 import shutil
 import zlib
 from collections.abc import Sequence
@@ -80,6 +81,8 @@ def write_verdicts(dataset: DataSet, log: DecisionLog, path: Path, reader: str |
         for each in log.history(aliases, topic)
         if reader in (None, each.reader)
     ]
+    if dataset.is_package:
+        decisions = [_as_sent(each, log) for each in decisions]
     if not decisions:
         raise MammoscopeError(f"{reader or 'Everyone'} has yet to give a verdict on this data set.")
     content = msgspec.json.encode(_VerdictFile(FORMAT_VERSION, dataset.settings.id, decisions))
@@ -100,6 +103,13 @@ def merge(dataset: DataSet, log: DecisionLog, paths: Sequence[Path]) -> str:
     if stale := len(decisions) - len(known):
         said += f" {stale:,} are about images that are not here or have changed, and were left."
     return said
+
+
+def _as_sent(decision: Decision, log: DecisionLog) -> Decision:
+    """Logins repeat between workstations; and the package may have been read beside its source."""
+    is_unnamed = decision.reader == log.reader
+    reader = f"{decision.reader} on {platform.node()}" if is_unnamed else decision.reader
+    return decision._replace(id=f"{decision.id} sent", reader=reader)
 
 
 def _aliases(dataset: DataSet) -> dict[str, str]:

@@ -124,6 +124,7 @@ class Labelling:
     def keep_rest(self, drawn: Collection[int]) -> None:
         """Keeps what was drawn and has no verdict. Moves on only if the whole page was drawn."""
         page = self.page()
+        self.review.catch_up(self.reader, [row for row in page if row not in self.sheet.verdicts])
         self._do({row: KEPT for row in page if row in drawn and row not in self.sheet.verdicts})
         if all(row in drawn for row in page):
             self.turn(1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import IntEnum
 
 import numpy as np
@@ -51,6 +51,10 @@ def _verdict(value: str) -> Verdict | None:
     return verdicts.from_value(json.loads(value))
 
 
+def _mask_name(image: CutImage) -> str:
+    return f"threshold {image.facts.threshold}"
+
+
 class Review:
     def __init__(self, contents: Contents, log: DecisionLog) -> None:
         self.contents, self.log = contents, log
@@ -67,8 +71,9 @@ class Review:
         for each in log.history(digests, RULING):
             if (row := contents.rows.get((each.image, each.subject))) is not None:
                 self.rulings.put(row, _verdict(each.value))
-        self._released: dict[str, bool] = {
-            each.image: json.loads(each.value) for each in log.history(digests, _RELEASE)
+        self._releases: dict[str, tuple[str, bool]] = {
+            each.image: (each.subject, json.loads(each.value))
+            for each in log.history(digests, _RELEASE)
         }
 
     @property
@@ -81,6 +86,14 @@ class Review:
         self.log.record_all(reader, topic, entries)
         for row, verdict in changes.items():
             self.sheet(topic, reader).put(row, verdict)
+
+    def catch_up(self, reader: str, rows: Collection[int]) -> None:
+        """Takes in what this reader has said of these patches in another window."""
+        keys = {self.contents.keys[row]: row for row in rows}
+        for each in self.log.history({digest for digest, _ in keys}, READING):
+            row = keys.get((each.image, each.subject))
+            if each.reader == reader and row is not None:
+                self.sheets[reader].put(row, _verdict(each.value))
 
     def sheet(self, topic: str, reader: str) -> Sheet:
         return self.rulings if topic == RULING else self.sheets[reader]
@@ -106,15 +119,18 @@ class Review:
 
     def release(self, image: CutImage, may_leave: bool) -> None:
         """Records that someone has looked at an image, and whether it may be exported."""
-        self.log.record_all(self.log.curator, _RELEASE, [(image.facts.digest, "", may_leave)])
-        self._released[image.facts.digest] = may_leave
+        release = _mask_name(image), may_leave
+        self.log.record_all(self.log.curator, _RELEASE, [(image.facts.digest, *release)])
+        self._releases[image.facts.digest] = release
 
     def released(self, image: CutImage) -> bool | None:
-        """None until someone has looked."""
-        return self._released.get(image.facts.digest)
+        """None until someone has looked. Another mask shows other pixels, so needs another look."""
+        mask, may_leave = self._releases.get(image.facts.digest, ("", None))
+        return None if may_leave and mask != _mask_name(image) else may_leave
 
     def is_held(self, image: CutImage) -> bool:
-        return not self._released.get(image.facts.digest, not image.facts.held)
+        released = self.released(image)
+        return bool(image.facts.held) if released is None else not released
 
     def held(self) -> np.ndarray:
         """Whether each patch's image is held back."""

@@ -17,10 +17,9 @@ _WAIT_S = 20
 
 @contextlib.contextmanager
 def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """All or nothing, and on disk by the end of the block. The file must exist."""
+    """All or nothing, and on disk by the end of the block."""
     try:
-        address = f"{path.absolute().as_uri()}?mode=rw"
-        with contextlib.closing(sqlite3.connect(address, _WAIT_S, uri=True)) as database, database:
+        with contextlib.closing(sqlite3.connect(path, _WAIT_S)) as database, database:
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield database
     except sqlite3.Error as error:

@@ -20,6 +20,7 @@ T = TypeVar("T")
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", *SPREADSHEETS)
 _TITLE_ROWS = 20
+_REMARK = r"(?i)# .*|totals?:?"
 _NOTHING = {"", "-", "na", "n/a", "#n/a", "nan", "null"}
 # Where a table has two spellings of one column, the earlier one here counts.
 _SPELLINGS = {
@@ -72,7 +73,8 @@ class Row:
         return self[column]
 
     def number(self, column: str) -> float:
-        text = re.sub(r"\s", "", self.needed(column))
+        unit = "mm" if column.endswith("_mm") else "px"
+        text = re.sub(r"\s", "", self.needed(column)).removesuffix(unit)
         mark = "[.,]" if self.separator == ";" else ","
         if re.fullmatch(rf"[1-9]\d{{0,2}}{mark}\d{{3}}", text):
             raise ValueError(
@@ -111,7 +113,7 @@ def read_table(path: Path, needed: Sequence[str], convert: Callable[[Row], T]) -
     try:
         columns = _columns(headings)
         for line, cells in rows[start + 1 :]:  # noqa: B007
-            if not any(cells) or cells == headings or cells[0].startswith("# "):
+            if not any(cells) or cells == headings or re.fullmatch(_REMARK, cells[0]):
                 continue
             if any(cells[len(headings) :]):
                 raise ValueError(f"it has more cells than headings: is a {separator!r} unquoted?")

@@ -11,7 +11,6 @@ import numpy as np
 
 from cad_core import __version__
 from cad_core.curation import words
-from cad_core.curation.audit import audit
 from cad_core.curation.dataset import BOX_FIELDS
 from cad_core.curation.export.selection import Item, Selection
 from cad_core.curation.review import RULE, Review, Status
@@ -74,7 +73,7 @@ def split_counts(selection: Selection, with_copies: bool = False) -> list[list[s
 
 
 def data_sheet(selection: Selection) -> str:
-    review, report = selection.review, audit(selection.review)
+    review, report = selection.review, selection.audit
     readers = _reader_pseudonyms(review)
     reasons = Counter(
         reason

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from cad_core.curation import words
+from cad_core.curation.audit import Audit, audit
 from cad_core.curation.review import Review, Status
 from cad_core.curation.shards import Pixels
 from cad_core.curation.verdicts import Reason
@@ -66,16 +68,22 @@ class Selection:
         fate = "left out" if self.choices.reviewed_only else "included"
         lines = [
             f"{self.included.sum():,} of {len(self.contents):,} patches are in the export.",
-            f"{count(Status.UNREVIEWED, free)} are unreviewed, and {fate}.",
-            f"{count(Status.DISPUTED, free)} are disputed, and left out.",
-            f"{count(Status.EXCLUDED, free)} are excluded; {self.set_aside.sum():,} of those, from"
-            " validation and test, are stored apart.",
-            f"{self.held.sum():,} are held back with their images.",
+            f"{count(Status.UNREVIEWED, free)} unreviewed: {fate}.",
+            f"{count(Status.DISPUTED, free)} disputed: left out.",
+            f"{count(Status.EXCLUDED, free)} excluded: left out, with {self.set_aside.sum():,} from"
+            " validation and test stored apart.",
+            f"{self.held.sum():,} in images that are held back: left out.",
         ]
         if self.choices.balance:
             copies = sum(item.degrees > 0 for item in self.parts["train"])
             lines.append(f"{copies:,} flipped and rotated copies level the training classes.")
+        if uncut := len(self.contents.entries) - len(self.contents.images):
+            lines.append(f"{uncut:,} images are not cut yet or could not be read, and are missing.")
         return lines
+
+    @cached_property
+    def audit(self) -> Audit:
+        return audit(self.review)
 
     def pixels(self, items: Sequence[Item]) -> Iterator[tuple[int, Pixels]]:
         """Each item's place in the list, and its pixels; every shard is read once."""

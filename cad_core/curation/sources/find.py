@@ -15,7 +15,7 @@ from cad_core.curation.sources.source import Files, Found, Options, Source
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile, no_progress
 from cad_core.imaging.files import read_header
 from cad_core.imaging.header import Header, Label
-from cad_core.imaging.names import VIEWS, parse_name
+from cad_core.imaging.names import VIEWS, parse_cbis_id
 from cad_core.imaging.studies import is_placeholder
 from cad_core.inference.scope import excluded_by_header
 
@@ -43,12 +43,13 @@ def from_open_images(files: Iterable[Path], options: Options, progress: Progress
 def _read_layout(
     path: Path, options: Options, read_records: folders.RecordReader, progress: Progress
 ) -> Found:
+    folder = path.parent if path.name in listed.DATA_FOLDER_TABLES else path
+    if all((folder / name).is_file() for name in listed.DATA_FOLDER_TABLES):
+        return listed.from_data_folder(folder, options)
     if path.suffix.lower() in tables.SUFFIXES and path.is_file():
         return listed.from_tables([path], options)
     if path.suffix.lower() in folders.RECORD_SUFFIXES:
         return folders.from_records([path], read_records, progress)
-    if (path / "mammograms.csv").exists() and (path / "masses.csv").exists():
-        return listed.from_data_folder(path, options)
     files = Files(path if path.is_dir() else path.parent)
     if described := cbis.descriptions(files):
         return cbis.from_cbis(described, files, options, progress)
@@ -80,18 +81,14 @@ def _from_tables_or_folders(files: Files, options: Options, progress: Progress) 
         raise MammoscopeError(f"{files.root} holds several tables ({names}): choose one of them")
     if usable:
         return listed.from_tables(usable, options, files)
-    found = folders.from_folders(files.root, options, progress)
-    if any(re.match(r"(Mass|Calc)-(Training|Test)_P_", file.parts[-4]) for file in _deep(files)):
+    if any(parse_cbis_id(folder.name) for folder in files.root.glob("**/*-T*_P_*/")):
         raise MammoscopeError(
             f"{files.root} holds CBIS-DDSM without its labels: put the case description"
             " CSV files from TCIA into that folder"
         )
+    found = folders.from_folders(files.root, options, progress)
     found.notes += [f"{t.name} was not read: it has no column 'file'." for t in candidates[:3]]
     return found
-
-
-def _deep(files: Files) -> list[Path]:
-    return [file for file in files.all if len(file.relative_to(files.root).parts) >= 4]
 
 
 def _completed(found: Found, options: Options, progress: Progress) -> Found:
@@ -99,7 +96,7 @@ def _completed(found: Found, options: Options, progress: Progress) -> Found:
     for done, source in enumerate(found.sources):
         progress(done, len(found.sources))
         if source.split == words.UNUSED:
-            left_out["it is marked unused, or is training data of a test patient"] += 1
+            left_out["it is marked unused, or is a test patient's training image"] += 1
             continue
         try:
             header = read_header(Path(source.file))
@@ -109,7 +106,9 @@ def _completed(found: Found, options: Options, progress: Progress) -> Found:
         if reason := excluded_by_header(header):
             left_out[reason] += 1
             continue
-        source.patient = _patient_key(source.patient or _patient_in(header))
+        source.patient = _patient_key(
+            source.patient or folders.patient_in(header) or _stand_in(header)
+        )
         if not is_placeholder(header.patient.id):
             source.own_patient = _patient_key(header.patient.id)
         source.side = source.side or header.side or ""
@@ -123,7 +122,7 @@ def _completed(found: Found, options: Options, progress: Progress) -> Found:
         raise MammoscopeError(f"no image in {found.layout} can be used: {cause}")
     found.sources = list(sources.values())
     _mark_other_views(found.sources)
-    found.notes += [f"{count:,} left out, each as {why}." for why, count in left_out.items()]
+    found.notes += [f"Left out because {why}: {count:,}." for why, count in left_out.items()]
     if count := sum(each.patient.startswith(UNKNOWN_PATIENT) for each in found.sources):
         found.notes.append(
             f"{count:,} images have no patient id. Each counts as a patient, so one woman may be"
@@ -134,19 +133,10 @@ def _completed(found: Found, options: Options, progress: Progress) -> Found:
     return found
 
 
-def _patient_in(header: Header) -> str:
-    if not is_placeholder(header.patient.id):
-        return header.patient.id
-    if cbis_id := re.search(r"P_\d{5}", header.path.stem):
-        return cbis_id[0]
-    stem, numbered = re.subn(r"(?i)_(Tile|Cropped)_\d+$", "", header.path.stem)
-    name = parse_name(stem)
-    if name.rest and (numbered or (name.side and name.view)):
-        return name.rest
-    is_exam = header.is_dicom or (name.side and name.view)
-    return UNKNOWN_PATIENT + (
-        header.study_uid if is_exam and header.study_uid else str(header.path)
-    )
+def _stand_in(header: Header) -> str:
+    """For a patient who has no id: her exam where the image shows which it is, else the file."""
+    is_exam = header.study_uid and (header.is_dicom or (header.side and header.view))
+    return UNKNOWN_PATIENT + (header.study_uid if is_exam else str(header.path))
 
 
 def _patient_key(text: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -15,11 +16,14 @@ from cad_core.curation.sources.source import Found, Options, Source
 from cad_core.curation.tables import squeezed
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.files import scan
+from cad_core.imaging.header import Header
 from cad_core.imaging.names import parse_name
 from cad_core.imaging.pictures import write_png
+from cad_core.imaging.studies import is_placeholder
 
 RecordReader = Callable[[Path], Iterable[tuple[np.ndarray, int]]]
 RECORD_SUFFIXES = (".tfrecords", ".tfrecord")
+_NO_PATIENT = re.compile(r"(image|img|picture|tile|patch|patche|crop|png|jpe?g|tiff?|dicom)s?")
 _RECORD_MM = 0.1
 _RECORD_CLASSES = (
     (words.NORMAL, ""),
@@ -38,19 +42,28 @@ def from_folders(root: Path, options: Options, progress: Progress) -> Found:
         for folder in header.path.relative_to(root).parts[:-1]:
             name = squeezed(folder)
             if name in options.meanings or (name in words.LABEL_WORDS and len(name) > 1):
-                source.label, kind = options.label(folder)
-                source.kind, source.patient = kind or source.kind, ""
+                label, kind = options.label(folder)
+                if label != words.ABNORMAL or source.label not in words.LESIONS:
+                    source.label = label
+                source.kind = kind or source.kind
                 found.layout = "folders named by class"
             elif name in words.SPLIT_WORDS:
                 source.split = words.SPLIT_WORDS[name]
-            elif not (header.patient.id or source.patient) and _may_name_a_patient(folder):
-                source.patient = folder if source.label != words.UNLABELLED else ""
+            elif source.label != words.UNLABELLED and not _NO_PATIENT.fullmatch(name):
+                source.patient = source.patient or patient_in(header) or parse_name(folder).rest
         found.sources.append(source)
     return found
 
 
-def _may_name_a_patient(folder: str) -> bool:
-    return any(map(str.isdigit, parse_name(folder).rest))
+def patient_in(header: Header) -> str:
+    """From the header, or from a name such as `P12_L_CC` or the paper's `P12_CC_L_Tile_3`."""
+    if not is_placeholder(header.patient.id):
+        return header.patient.id
+    if cbis_id := re.search(r"P_\d{5}", header.path.stem):
+        return cbis_id[0]
+    stem, numbered = re.subn(r"(?i)_(Tile|Cropped)_\d+$", "", header.path.stem)
+    name = parse_name(stem)
+    return name.rest if numbered or (name.side and name.view) else ""
 
 
 def from_records(paths: Sequence[Path], read: RecordReader, progress: Progress) -> Found:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from cad_core.curation.sources.source import Files, Found, Options, Outline, Sou
 from cad_core.curation.tables import Row, read_table, squeezed
 from cad_core.imaging.geometry import Box
 
+DATA_FOLDER_TABLES = ("mammograms.csv", "masses.csv")
 _SAME_FOR_AN_IMAGE = ("patient", "split", "side", "view", "size_mm", "spacing_mm")
 
 
@@ -28,7 +30,9 @@ def from_tables(tables: Sequence[Path], options: Options, files: Files | None = 
 
 def from_data_folder(folder: Path, options: Options) -> Found:
     """The layout that `train` reads, with crops.csv beside it or not."""
-    found = from_tables([folder / "mammograms.csv", folder / "masses.csv"], Options())
+    found = from_tables(
+        [folder / name for name in DATA_FOLDER_TABLES], replace(options, crops=False)
+    )
     if options.crops:
         for source in found.sources:
             source.gives_lesions = False

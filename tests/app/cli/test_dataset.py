@@ -38,7 +38,7 @@ def test_from_a_folder_through_a_second_workstation_to_an_export(run, tmp_path, 
     assert "padding" in report["alarms"][0]
     assert "1.00 alarm" in ElementTree.parse("audit.svg").getroot().itertext()
     assert run("export set --out x.h5 --two-classes") == 0
-    assert "unreviewed, and included" in capsys.readouterr().err
+    assert "unreviewed: included" in capsys.readouterr().err
     with h5py.File("x.h5") as file:
         assert list(file.attrs["classes"]) == ["normal", "abnormal"]
         assert (

@@ -66,7 +66,7 @@ def test_create_two_readers_merge_adjudicate_export(curator, tmp_path, qtbot, mo
     curator.press("Alt+5")
     assert screen.audit_view.charts.renderer().isValid()
     curator.press("Alt+6")
-    assert "1 are disputed, and left out.\n2 are excluded" in screen.export_view.summary.text()
+    assert "1 disputed: left out.\n2 excluded" in screen.export_view.summary.text()
     curator.answer(tmp_path / "out")
     curator.click(screen.export_view.export)
     with h5py.File(tmp_path / "out.h5") as file:

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pytest
 
+from cad_core.curation import corrections
 from cad_core.curation.building import build
 from cad_core.curation.export.selection import Choices, Selection
 from cad_core.curation.export.writers import export
@@ -73,7 +74,7 @@ def test_hdf5_holds_the_kept_and_sets_excluded_test_patches_aside(tmp_path, data
         assert set(file["train/spacing_mm"]) == {0.1}
         assert np.array_equal(file["test/excluded/patches"], pixels[[blurred]])
     sheet = (tmp_path / "x.datasheet.md").read_text()
-    assert "69 are unreviewed, and included.\n- 1 are disputed, and left out." in sheet
+    assert "69 unreviewed: included.\n- 1 disputed: left out." in sheet
     with (tmp_path / "x.patches.csv").open() as table:
         rows = list(csv.DictReader(table))
     assert Counter(r["status"] for r in rows) == {"unreviewed": 69, "excluded": 2, "disputed": 1}
@@ -138,6 +139,10 @@ def test_declared_text_and_failed_masks_are_held_back(tmp_path):
     assert [review.is_held(image) for image in review.contents.images] == [True, False, True]
     selection = Selection(review, Choices())
     assert set(review.contents.image_of[selection.included]) == {1}
+    review.release(first := review.contents.images[0], True)
+    corrections.set_threshold(own_log(), first.facts.digest, 60)
+    build(review.contents.dataset, own_log())
+    assert review_of(review.contents.dataset).held()[0]
 
 
 @pytest.mark.parametrize("name", ["x.h5", "tiffs"])

@@ -54,6 +54,23 @@ def test_keeping_a_page_touches_only_what_was_drawn_and_can_be_undone(dataset):
     assert Labelling(review_of(dataset), "A").cursor == 4
 
 
+def test_keeping_a_page_spares_what_another_window_excluded(dataset):
+    one, other = (Labelling(review_of(dataset), "A") for _ in range(2))
+    one.judge(BLURRED, page := one.page())
+    other.keep_rest(page)
+    assert review_of(dataset).verdicts_on(page[0]) == {"A": BLURRED}
+
+
+def test_a_package_read_under_the_same_login_is_another_reader_s(tmp_path, dataset):
+    log = own_log()
+    exchange.write_package(review := review_of(dataset), tmp_path / "package")
+    review.decide(READING, log.reader, dict.fromkeys(range(len(review.contents)), KEPT))
+    review_of(package := DataSet(tmp_path / "package")).decide(READING, log.reader, {0: BLURRED})
+    exchange.write_verdicts(package, log, tmp_path / "file", log.reader)
+    exchange.merge(dataset, log, [tmp_path / "file"])
+    assert (review_of(dataset).statuses() == Status.DISPUTED).sum() == 1
+
+
 def test_the_reader_s_flags_are_the_gallery_s_verdicts_at_any_grid_size(dataset):
     log = own_log("A")
     review = review_of(dataset, log)

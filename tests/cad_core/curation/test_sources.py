@@ -74,10 +74,10 @@ def test_cbis_ddsm_as_downloaded(tmp_path, kaggle):
     contents = Contents(dataset)
     assert lesion_centres(contents) == [MASS.center] * 2
     patients = [contents.image(row).entry.source.patient for row in range(len(contents))]
-    assert Counter(zip(patients, contents.patches["label"], contents.splits, strict=True)) == {
-        ("p_00001", "benign", "train"): 1,
-        ("p_00001", "normal", "train"): 4,
-        ("p_00002", "benign", "test"): 1,
+    assert Counter(zip(patients, contents.class_of, contents.splits == "test", strict=True)) == {
+        ("p_00001", "benign", False): 1,
+        ("p_00001", "normal", False): 4,
+        ("p_00002", "benign", True): 1,
     }
     crops = [each for each in find(root, crops=True).sources if each.is_crop]
     assert len(crops) == 3
@@ -138,14 +138,14 @@ def test_folders_named_by_class(tmp_path):
         [
             "Tr/Normal/A_CC_L_Tile_1",
             "Tr/Benign/A_CC_R_Cropped_1",
-            "Te/Malignant/case 9/x",
+            "Te/Malignant/mass/case 9/x",
             "Va/normal/y",
         ]
     ):
         write_picture(tmp_path / "tiles" / f"{name}.tif", tile + number)
     found = find(tmp_path / "tiles")
     assert [(each.split, each.label, each.patient[:8]) for each in found.sources] == [
-        ("test", "malignant", "case 9"),
+        ("test", "malignant", "case_9"),
         ("train", "benign", "a"),
         ("train", "normal", "a"),
         ("validation", "normal", "unknown:"),
@@ -153,6 +153,13 @@ def test_folders_named_by_class(tmp_path):
     assert "no patient id" in found.notes[0]
     contents = Contents(create(tmp_path / "set", tmp_path / "tiles"))
     assert [(pixels.codes == tile).all() for _, pixels in contents.pixels([2])] == [True]
+
+
+def test_a_small_whole_mammogram_is_not_taken_for_a_lesion_s_crop(tmp_path):
+    write_picture(tmp_path / "malignant" / "a.png", breast(rows=512, columns=400, mass=None))
+    contents = Contents(create(tmp_path / "set", tmp_path))
+    assert len(contents) == 0
+    assert "no outline" in contents.images[0].facts.remark
 
 
 def test_unlabelled_images_are_not_called_normal(tmp_path):
