@@ -107,7 +107,8 @@ def _balance_cautions(report: Audit, classes: list[str]) -> list[str]:
     present = [name for name in classes if totals[name]]
     for split, own in report.patches.items():
         if lacking := [name for name in present if not own[name]]:
-            cautions.append(f"The {split} split has no {' or '.join(lacking)} patches.")
+            which = "" if lacking == present else f"{' or '.join(lacking)} "
+            cautions.append(f"The {split} split has no {which.replace('_', ' ')}patches.")
     if present and max(totals.values()) > _IMBALANCE * min(totals[name] for name in present):
         cautions.append(f"One class has over {_IMBALANCE} times as many patches as another.")
     for names in (classes, words.SPLITS):

@@ -11,54 +11,66 @@ from cad_core.patches.placement import grown
 WORKING_PX = 1400
 _STROKE_PX = 17
 _CONTRAST = 48
+_CLEARNESS = 2.25
 _HEIGHT_PX = (6, 120)
 _LEAST_LETTERS, _LEAST_HOLLOW = 3, 2
+"""Calcifications may lie in a row too, but they are solid."""
 _MOST_MARKS = 600
 
 
 def find_lettering(grey: np.ndarray) -> list[Box]:
-    """Each line of bright text, level or upright, with room for a letter lost at either end."""
+    """Each line of bright text, level or upright, with room for letters lost at either end."""
     factor = max(1, round(max(grey.shape) / WORKING_PX))
     rows, columns = (max(1, side // factor) for side in grey.shape)
     whole = grey[: rows * factor, : columns * factor]
     small = cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
     strokes = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((_STROKE_PX,) * 2, np.uint8))
-    # The second pass parts bright letters from the skin line or the strands that they cross.
-    masks = strokes > _CONTRAST, (strokes > _CONTRAST // 2) & (small >= int(small.max()) - 24)
+    # The later passes part letters from the skin line or the strands that they cross.
+    is_white = (strokes > _CONTRAST // 2) & (small >= int(small.max()) - 24)
+    masks = strokes > _CONTRAST, strokes > 2 * _CONTRAST, is_white
     lines = []
     for mask in masks:
         marks = _marks(small, mask.view(np.uint8))
-        if marks[:, -1].sum() < _LEAST_HOLLOW:
+        if marks[:, -2:].sum(0).min() < _LEAST_HOLLOW:
             continue
         lines += _lines(marks)
-        lines += [Box(b.y, b.x, b.height, b.width) for b in _lines(marks[:, [1, 0, 3, 2, 4, 5]])]
+        lines += [Box(b.y, b.x, b.height, b.width) for b in _lines(marks[:, [1, 0, 3, 2, 4, 5, 6]])]
     return [Box(*(factor * each for each in line)) for line in lines]
 
 
 def _marks(small: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Rows of x, y, width, height, shade, and whether the mark is hollow as no calcification is."""
+    """Rows of x, y, width, height, shade, and whether a mark is hollow and whether it is clear."""
     marks = []
     outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     large = [line for line in outlines if max(cv2.boundingRect(line)[2:]) >= _HEIGHT_PX[0]]
     for line in sorted(large, key=len)[-_MOST_MARKS:]:
         box = Box(*cv2.boundingRect(line))
-        shades = small[box.slices][mask[box.slices] > 0]
+        near = grown(box, 3, 3).slices
+        own = np.zeros_like(mask[near])
+        cv2.drawContours(own, [line], -1, 1, cv2.FILLED, offset=(-near[1].start, -near[0].start))
+        own &= mask[near]
+        beside = cv2.dilate(own, None, iterations=2) > cv2.dilate(mask[near], None)
+        if not beside.any():
+            continue
+        shades, ground = small[near][own > 0], small[near][beside]
+        # Ink is even and stands clear of all beside it. Strands of tissue fade into their ground.
+        is_clear = shades.mean() - ground.mean() >= _CLEARNESS * (shades.std() + ground.std())
         hull = cv2.convexHull(line)
         solid = cv2.contourArea(hull) + cv2.arcLength(hull, True) / 2 + 1
-        marks.append((*box, shades.max(), len(shades) < 0.82 * solid))
-    return np.array(marks, float).reshape(-1, 6)
+        marks.append((*box, shades.max(), len(shades) < 0.82 * solid, is_clear))
+    return np.array(marks, float).reshape(-1, 7)
 
 
 def _lines(marks: np.ndarray) -> list[Box]:
     width, height = marks[:, 2:4].T
     marks = marks[(height >= _HEIGHT_PX[0]) & (height <= _HEIGHT_PX[1]) & (width <= 9 * height)]
-    x, y, width, height, shade, hollow = marks[np.argsort(marks[:, 0])].T
+    x, y, width, height, shade, hollow, clear = marks[np.argsort(marks[:, 0])].T
     taller = np.maximum.outer(height, height)
     gap = -np.subtract.outer(x + width, x)
     follows = np.triu(
         (np.abs(np.subtract.outer(y + height, y + height)) <= 0.12 * taller + 0.5)
         & (np.minimum.outer(height, height) >= 0.62 * taller)
-        & (np.abs(np.subtract.outer(shade, shade)) <= 14)
+        & (np.abs(np.subtract.outer(shade, shade)) <= 25)
         & (gap >= -0.2 * taller)
         & (gap <= 1.3 * taller),
         1,
@@ -72,8 +84,8 @@ def _lines(marks: np.ndarray) -> list[Box]:
         tallest = height[own].max()
         # Bold letters run together, so a long mark counts as several.
         letters = np.maximum(1, np.minimum(width[own] // (0.9 * tallest), 3) * hollow[own]).sum()
-        if letters >= _LEAST_LETTERS and hollow[own].sum() >= _LEAST_HOLLOW:
+        if letters >= _LEAST_LETTERS and min(hollow[own].sum(), clear[own].sum()) >= _LEAST_HOLLOW:
             left, top = x[own].min(), y[own].min()
             box = Box(left, top, (x + width)[own].max() - left, (y + height)[own].max() - top)
-            lines.append(grown(box, 1.5 * tallest, 0.35 * tallest))
+            lines.append(grown(box, 3 * tallest, 0.35 * tallest))
     return lines

@@ -1,6 +1,7 @@
 """How early the hints bring bad patches up, and how often a painted name gets out.
 
-python -m tests.benchmarks.hints DATA, where DATA holds cbis-ddsm/.
+python -m tests.benchmarks.hints DATA, where DATA holds cbis-ddsm/ and cdd-cesm/. With `train`
+after it, the films are those that the thresholds were chosen on.
 """
 
 import csv
@@ -111,13 +112,14 @@ def calcifications(data, split):
     print(f"Calcification crops taken for metal: {metal.sum()} of {len(tiles)}")
 
 
-def names(chosen, random):
-    escaped = 0
+def names(title, chosen, random):
+    escaped = held_clean = 0
     for source in chosen:
         clean = load(source_header(source))
+        held_clean += bool(prepare(source, clean, mask := find_breast(clean.grey), Recipe()).held)
         grey, painted = paint_name(
             clean.grey,
-            find_breast(clean.grey).at_size(*clean.grey.shape),
+            mask.at_size(*clean.grey.shape),
             random.choice(["DOE JANE", "Example, Erika", "TEST^ANNA 1961"]),
             *random.uniform((0.015, 0.05, 0.3), (0.04, 0.5, 0.7)),
         )
@@ -125,7 +127,10 @@ def names(chosen, random):
         canvas = prepare(source, marked, find_breast(grey), Recipe())
         leaves = cv2.resize(canvas.breast, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
         escaped += not canvas.held and leaves[painted].any()
-    print(f"Names across the skin line, neither blanked nor held back: {escaped} of {len(chosen)}")
+    print(
+        f"Names across the skin line of {len(chosen)} {title}: {escaped} neither blanked nor held"
+        f" back. Held back with no name: {held_clean}"
+    )
 
 
 if __name__ == "__main__":
@@ -134,7 +139,9 @@ if __name__ == "__main__":
     planted("reduced films", sources(data, split)[:361], 8, random)
     full_size = [Source(str(file)) for file in sorted((data / "cbis-ddsm" / "full-size").iterdir())]
     planted("full-size films", sample_sources() if split == "test" else full_size, 200, random)
-    names(sources(data, split)[:300:3], random)
+    names("films", sources(data, split)[:300:3], random)
+    digital = sorted((data / "cdd-cesm" / "images").iterdir())
+    names("digital views", [Source(str(file)) for file in digital], random)
     calcifications(data, split)
     if split == "test":
         looked_at(data)

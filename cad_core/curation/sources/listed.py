@@ -37,7 +37,7 @@ def from_data_folder(folder: Path, options: Options) -> Found:
         for source in found.sources:
             source.gives_lesions = False
         found.sources += from_tables([folder / "crops.csv"], options).sources
-        found.layout += " and crops.csv"
+        found.layout += ", with crops.csv"
     return found
 
 
