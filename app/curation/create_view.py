@@ -120,7 +120,9 @@ class CreateView(QWidget):
             self.problem.setText("\n".join([f"{len(found.errors):,} cannot be read:", *first]))
         if preview.samples:
             self._classes.setText(f"A row of each class: {', '.join(preview.samples)}")
-            self._samples.put(to_image(np.vstack([_strip(s) for s in preview.samples.values()])))
+            sheet = np.vstack([_strip(patches) for patches in preview.samples.values()])
+            self._samples.setMaximumSize(*sheet.shape[::-1])
+            self._samples.put(to_image(sheet))
         self.refresh()
 
     def _refuse(self, error: MammoscopeError) -> None:

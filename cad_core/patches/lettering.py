@@ -12,7 +12,7 @@ WORKING_PX = 1400
 _STROKE_PX = 17
 _CONTRAST = 48
 _CLEARNESS = 2.25
-_HEIGHT_PX = (6, 120)
+_HEIGHT_PX = (5, 120)
 _LEAST_LETTERS, _LEAST_HOLLOW = 3, 2
 """Calcifications may lie in a row too, but they are solid."""
 _MOST_MARKS = 600

@@ -1,8 +1,9 @@
 import h5py
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
 from cad_core.curation.verdicts import Reason, Verdict
 from tests.support.curator import Curator
@@ -86,6 +87,19 @@ def test_a_held_or_hurried_key_keeps_nothing_unseen(curator, dataset):
         )
         curator.wait()
     assert len(review_of(dataset).sheets[curator.labelling.reader].verdicts) == size
+
+
+def test_a_repeat_that_qt_takes_for_a_new_press_is_ignored(curator, dataset):
+    def is_swallowed(kind, time_ms):
+        event = QKeyEvent(kind, Qt.Key.Key_Space, Qt.KeyboardModifier.NoModifier)
+        event.setTimestamp(time_ms)
+        event.ignore()
+        QApplication.sendEvent(curator.gallery, event)
+        return event.isAccepted()
+
+    is_swallowed(QEvent.Type.KeyRelease, 1000)
+    assert is_swallowed(QEvent.Type.ShortcutOverride, 1000)
+    assert not is_swallowed(QEvent.Type.ShortcutOverride, 1080)
 
 
 def test_selection_undo_notes_blindness_and_resuming(curator, dataset, monkeypatch):
