@@ -27,6 +27,7 @@ def _label_for_ever(folder, log_path, run):
         page = labelling.page()
         labelling.judge(Verdict(Reason.OTHER, f"{run}-{number}-{len(page)}"), page)
         print(labelling.sheet.verdicts[page[0]].note, flush=True)
+        time.sleep(random.uniform(0, 0.01))  # SQLite's lock does not queue.
 
 
 def kill_while_labelling(dataset, log_path, kills):
@@ -43,7 +44,7 @@ def kill_while_labelling(dataset, log_path, kills):
             time.sleep(random.uniform(0, 0.08))
             process.kill()
             shown += process.communicate()[0].split()
-            assert process.returncode == -9
+        assert [process.returncode for process in pair] == [-9, -9]
     digests = [image.facts.digest for image in dataset.images()]
     history = DecisionLog(log_path).history(digests, READING)
     stored = Counter(from_value(json.loads(each.value)).note for each in history)
