@@ -24,7 +24,7 @@ from cad_core.curation.review import Review
 from cad_core.curation.sources.find import find_sources
 from cad_core.curation.sources.source import Options
 from cad_core.curation.storage import refuse_occupied, staged
-from cad_core.curation.words import parse_meanings
+from cad_core.curation.words import counted, parse_meanings
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.learning.tfrecords import read_records
 
@@ -55,7 +55,7 @@ def _create(options: Namespace, log: DecisionLog) -> int:
     found = find_sources(options.source, wanted, read_records, _progress("Reading"))
     placed = dataset.places() if dataset else {}
     counts = building.plan(found, recipe, placed)
-    _say_all([f"Found {len(found.sources):,} images in {found.layout}.", *found.notes])
+    _say_all([f"Found {counted(len(found.sources), 'image')} in {found.layout}.", *found.notes])
     if options.preview:
         _print_all(_aligned(counts))
         print(f"About {building.preview(found, recipe, log).estimate:,} patches, by the {recipe}.")

@@ -10,6 +10,7 @@ from app import theme
 from app.curation.parts import row
 from app.curation.workspace import Workspace
 from app.widgets import button, label
+from cad_core.curation.words import counted
 
 _SHOWN = 3
 
@@ -36,7 +37,9 @@ class Banner(QWidget):
             lines.append(f"And {more:,} more.")
         is_advising = not (self._is_dismissed or workspace.working.busy)
         if is_advising and (workspace.uncut or workspace.sources.warnings):
-            uncut = [f"{workspace.uncut:,} images are still to be cut."] * bool(workspace.uncut)
+            uncut = [f"{counted(workspace.uncut, 'image')} still to be cut."] * bool(
+                workspace.uncut
+            )
             lines, colour = [*lines, *uncut, *workspace.sources.warnings], theme.CAUTION
         if (text := "\n".join(lines)) != self.text.text():
             self.text.setText(text)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from app.curation.create_form import CreateForm, typed_path
-from app.curation.parts import STRETCH, Counts, column, panel, row
+from app.curation.parts import STRETCH, Counts, column, form_and_outcome, row
 from app.curation.pictures import PictureView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
@@ -20,6 +20,7 @@ from cad_core.curation.dataset import DataSet
 from cad_core.curation.sources.find import find_sources, from_open_images
 from cad_core.curation.sources.source import Found
 from cad_core.curation.storage import refuse_occupied
+from cad_core.curation.words import counted
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.resample import resize
 from cad_core.learning.tfrecords import read_records
@@ -52,7 +53,7 @@ class CreateView(QWidget):
         )
         right.addStretch()
         right.setStretchFactor(self._samples, 1)
-        self.setLayout(row(panel(left, 62), right, margin=24, spacing=36))
+        self.setLayout(form_and_outcome(left, right))
         self.typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self.typing.timeout.connect(self._preview)
         self.form.source_changed.connect(self._forget_source)
@@ -110,7 +111,7 @@ class CreateView(QWidget):
     def _show(self, found: Found, counts: list[list[str]], preview: building.Preview) -> None:
         self._found, self._is_previewed = found, True
         self.summary.setText(
-            f"{len(found.sources):,} images in {found.layout} give about"
+            f"{counted(len(found.sources), 'image')} in {found.layout}: about"
             f" {preview.estimate:,} patches."
         )
         self.counts.fill(counts)

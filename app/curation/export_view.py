@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFileDialog
 
-from app.curation.parts import STRETCH, Counts, choice, column, panel, row
+from app.curation.parts import STRETCH, Counts, choice, column, form_and_outcome, row
 from app.curation.report_view import ReportView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
@@ -50,9 +50,7 @@ class ExportView(ReportView):
             STRETCH,
             spacing=14,
         )
-        whole = row(panel(left, 62), right, margin=24, spacing=36)
-        whole.setStretchFactor(right, 1)
-        self.setLayout(whole)
+        self.setLayout(form_and_outcome(left, right))
 
     @property
     def _choices(self) -> Choices:

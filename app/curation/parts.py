@@ -43,6 +43,13 @@ def panel(layout: QBoxLayout, letters: int = 0) -> QWidget:
     return made
 
 
+def form_and_outcome(form: QBoxLayout, outcome: QBoxLayout) -> QBoxLayout:
+    outcome.addLayout(row(STRETCH))  # It takes the spare width, so the form stays in its place.
+    whole = row(panel(form, 62), outcome, margin=24, spacing=36)
+    whole.setStretchFactor(outcome, 1)
+    return whole
+
+
 def choice(entries: Iterable[tuple[str, object]], on_choice: Callable[[], object]) -> QComboBox:
     made = QComboBox()
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)

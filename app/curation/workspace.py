@@ -17,7 +17,7 @@ from cad_core.curation.log import DecisionLog
 from cad_core.curation.recipe import Recipe
 from cad_core.curation.review import Review
 from cad_core.curation.sources.source import Found
-from cad_core.errors import MammoscopeError, Progress
+from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 
 T = TypeVar("T")
 _LAST_SETTING = "curation/last"
@@ -126,7 +126,7 @@ class Workspace(QObject):
         self.run("Listing images", add, added)
 
     def build(self) -> None:
-        def done(problems: list) -> None:
+        def done(problems: list[UnreadableFile]) -> None:
             self.reload(patches_too=True)
             self.built.emit()
             if problems:

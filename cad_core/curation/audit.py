@@ -11,7 +11,7 @@ from cad_core.curation import words
 from cad_core.curation.agreement import Agreement, agreements
 from cad_core.curation.contents import Contents, CutImage
 from cad_core.curation.review import Review, Status
-from cad_core.curation.shortcuts import Shortcut, check_shortcuts
+from cad_core.curation.shortcuts import TOGETHER, Shortcut, check_shortcuts
 from cad_core.curation.sources.find import UNKNOWN_PATIENT
 from cad_core.patches import fingerprints
 
@@ -65,19 +65,19 @@ def audit(review: Review) -> Audit:
     )
     if report.patients_across_splits:
         report.alarms.append(
-            f"{report.patients_across_splits} patients are in two splits, going by their images'"
-            " own headers."
+            f"{words.counted(report.patients_across_splits, 'patient')} in two splits, going by"
+            " the ids in the files' own headers."
         )
     if across:
-        report.alarms.append(f"{len(across)} pairs of duplicate images lie in different splits.")
+        report.alarms.append(f"{words.counted(len(across), 'duplicate image')} across splits.")
     report.alarms += [
-        f"Shortcut: {each.feature}{'' if each.feature == 'all together' else ' alone'} tells"
+        f"Shortcut: {each.feature} {'tell' if each.feature == TOGETHER else 'alone tells'}"
         f" {each.task.replace(' or ', ' from ')} with an AUC of {each.auc:.2f}."
         for each in report.shortcuts
         if each.is_alarming
     ]
     if within := len(pairs) - len(across):
-        report.cautions.append(f"{within} pairs of duplicate images lie within one split.")
+        report.cautions.append(f"{words.counted(within, 'duplicate image')} within one split.")
     report.cautions += _balance_cautions(report, contents.classes) + _image_cautions(review)
     return report
 

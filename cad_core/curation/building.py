@@ -142,9 +142,11 @@ def preview(
             remarks.add(result.facts.remark)
             estimate += len(result.patches) * len(own) / len(tried)
             shares += [1 - e.measures.tissue for e in result.patches if e.label in words.LESIONS]
-            for slot, patch in list(enumerate(result.patches))[:: 1 + len(result.patches) // 8]:
-                pixels = Pixels(result.pixels.codes[slot], result.pixels.table)
-                samples.setdefault(patch.label, []).append(pixels.grey())
+            for slot, patch in enumerate(result.patches):
+                if patch.label in words.LESIONS or slot % (1 + len(result.patches) // 4) == 0:
+                    pixels = Pixels(result.pixels.codes[slot], result.pixels.table)
+                    samples.setdefault(patch.label, []).append(pixels.grey())
+    samples = {label: samples[label] for label in words.LABELS if label in samples}
     said = [f"At least one image {remark}." for remark in sorted(remarks) if remark]
     return Preview(round(estimate), samples, said)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -103,9 +104,7 @@ class Contents:
         return hints.strengths(self.patches, is_duplicate)
 
     def hints_of(self, row: int) -> list[Hint]:
-        """Those worth saying, the strongest first."""
-        ranked = sorted(zip(self.hints[row], Hint, strict=True), reverse=True)
-        return [hint for strength, hint in ranked if strength >= hints.WORTH_SAYING]
+        return list(itertools.compress(Hint, self.hints[row] >= hints.WORTH_SAYING))
 
     def pixels(self, rows: Sequence[int] | np.ndarray) -> Iterator[tuple[int, Pixels]]:
         """Each of these patches once, in the order of their rows."""

@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 
 from cad_core.curation import verdicts, words
-from cad_core.curation.dataset import DataSet, Settings
+from cad_core.curation.dataset import CATALOGUE, DataSet, Settings
 from cad_core.curation.log import Decision, DecisionLog, timestamp
 from cad_core.curation.review import Review
 from cad_core.curation.sources.source import Source
@@ -68,6 +68,9 @@ def write_package(review: Review, folder: Path, progress: Progress = no_progress
             shutil.copyfile(dataset.shard_path(image.entry.shard), package.shard_path(name))
         package.add(sources)
         package.store_rows(cut, patches.tolist())
+        # Unlike its data set, a package is meant for others to read.
+        shutil.copymode(draft / "shards", draft)
+        shutil.copymode(package.shard_path("1"), draft / CATALOGUE)
     held = len(contents) - len(rows)
     return f"Packed {len(rows):,} patches" + (f"; {held:,} are held back." if held else ".")
 

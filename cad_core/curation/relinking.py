@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from cad_core.curation.dataset import DataSet, Image, stamp
 from cad_core.curation.sources.source import Source
+from cad_core.curation.words import counted
 from cad_core.errors import Progress, UnreadableFile, no_progress
 from cad_core.imaging.files import read_header
 from cad_core.imaging.mammogram import load
@@ -22,11 +23,11 @@ class SourceCheck:
     @property
     def warnings(self) -> list[str]:
         advice = (
-            (self.missing, "are missing", "Their patches are safe; relink the folder if it moved."),
-            (self.changed, "have changed", "Their patches show the old pixels until added again."),
+            (self.missing, "missing", "Patches are safe; relink the folder if it moved."),
+            (self.changed, "changed", "Patches show the old pixels until added again."),
         )
         return [
-            f"{len(files):,} source files {what}, such as {files[0]}. {remedy}"
+            f"{counted(len(files), 'source file')} {what}, such as {files[0]}. {remedy}"
             for files, what, remedy in advice
             if files
         ]

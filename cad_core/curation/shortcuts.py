@@ -12,7 +12,8 @@ from cad_core.curation.contents import Contents
 ALARM_AUC = 0.7
 NATURAL_ALARM_AUC = 0.85
 """Lesions really are brighter and smoother than fat, so these two may predict somewhat better."""
-_NATURAL = ("brightness", "sharpness", "all together")
+TOGETHER = "all together"
+_NATURAL = ("brightness", "sharpness", TOGETHER)
 _LEAST_PATCHES = 5
 
 
@@ -39,7 +40,7 @@ def check_shortcuts(contents: Contents, among: np.ndarray) -> list[Shortcut]:
         rows = np.flatnonzero((positive | negative) & among)
         for feature, values in _features(contents, rows, positive[rows]).items():
             score = auc(values, positive[rows])
-            score = score if feature == "all together" else max(score, 1 - score)
+            score = score if feature == TOGETHER else max(score, 1 - score)
             limit = NATURAL_ALARM_AUC if feature in _NATURAL else ALARM_AUC
             # In a small set a high figure may be luck: it must stand clear of chance too.
             is_clear = score - 0.5 > 2 * np.sqrt(score * (1 - score) / fewer)
@@ -73,7 +74,7 @@ def _features(contents: Contents, rows: np.ndarray, positive: np.ndarray) -> dic
     }
     folds = contents.by_patch([image.entry.place.fold for image in images])[rows]
     if len(np.unique(folds)) > 1:
-        features["all together"] = _held_out_scores(list(features.values()), positive, folds)
+        features[TOGETHER] = _held_out_scores(list(features.values()), positive, folds)
     return features
 
 

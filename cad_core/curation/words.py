@@ -53,6 +53,10 @@ def meaning(column: str, text: str, words: Mapping[str, str], advice: str = "") 
     return words.get(squeezed(text), "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def kind_in(text: str) -> str:
     is_mass, is_calcification = MASS in text.lower(), "calc" in text.lower()
     return "" if is_mass == is_calcification else MASS if is_mass else CALCIFICATION

@@ -19,11 +19,13 @@ _ROUNDING = 0.17
 
 
 class Hint(StrEnum):
-    BLUR = "Blurred"
-    EMPTY = "Little tissue"
+    """An earlier one may explain a later: a film's frame is a bright object too."""
+
     SATURATED = "Saturated"
-    OBJECT = "Bright object"
     EDGE = "Text or edge"
+    OBJECT = "Bright object"
+    EMPTY = "Little tissue"
+    BLUR = "Blurred"
     DUPLICATE = "Near duplicate"
 
 

@@ -49,7 +49,7 @@ def _marks(small: np.ndarray, mask: np.ndarray) -> np.ndarray:
         own = np.zeros_like(mask[near])
         cv2.drawContours(own, [line], -1, 1, cv2.FILLED, offset=(-near[1].start, -near[0].start))
         own &= mask[near]
-        beside = cv2.dilate(own, None, iterations=2) > cv2.dilate(mask[near], None)
+        beside = cv2.dilate(own, np.ones((5, 5))) > cv2.dilate(mask[near], np.ones((3, 3)))
         if not beside.any():
             continue
         shades, ground = small[near][own > 0], small[near][beside]

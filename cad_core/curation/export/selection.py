@@ -78,7 +78,7 @@ class Selection:
             copies = sum(item.degrees > 0 for item in self.parts["train"])
             lines.append(f"{copies:,} flipped and rotated copies level the training classes.")
         if uncut := len(self.contents.entries) - len(self.contents.images):
-            lines.append(f"{uncut:,} images are not cut yet or could not be read, and are missing.")
+            lines.append(f"{words.counted(uncut, 'image')} not cut yet, or unreadable: left out.")
         return lines
 
     @cached_property

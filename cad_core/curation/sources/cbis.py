@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cad_core.curation import words
 from cad_core.curation.cases import FILM_MM
 from cad_core.curation.sources.source import Files, Found, Options, Outline, Source, worst
@@ -61,25 +63,20 @@ def from_cbis(tables: Sequence[Path], files: Files, options: Options, progress: 
         if not series(image):
             absent += 1
             continue
-        first = own[0]
-        split = "test" if first.is_test else words.UNUSED if first.patient in tested else None
-
-        def source(file: str, label: str, of: _Lesion = first, to: str | None = split) -> Source:
-            return Source(
-                file, of.patient, label, of.kind, to or words.NOT_TEST, of.side, of.view,
-                spacing_mm=FILM_MM,
-            )  # fmt: skip
-
-        whole = source(series(image)[0], worst(*(lesion.label for lesion in own)))
+        first, split = own[0], words.NOT_TEST
+        if first.patient in tested:
+            split = "test" if first.is_test else words.UNUSED
+        view = Source("", first.patient, "", first.kind, split, first.side, first.view)
+        view.spacing_mm = FILM_MM
+        whole = replace(view, file=series(image)[0], label=worst(*(each.label for each in own)))
         whole.has_other_lesions = len(kinds[first.patient, first.side]) > 1
         whole.gives_lesions = not options.crops
         found.sources.append(whole)
         for lesion in own:
             pair = tuple(dict.fromkeys(f for path in lesion.crop_and_mask for f in series(path)))
             whole.outlines += (Outline(lesion.label, lesion.kind, masks=pair),)
-            if options.crops and (crop_file := _crop_among(pair, found)):
-                found.sources.append(crop := source(crop_file, lesion.label))
-                crop.is_crop = True
+            if options.crops and (crop := _crop_among(pair, found)):
+                found.sources.append(replace(view, file=crop, label=lesion.label, is_crop=True))
     if absent:
         found.notes.append(f"{absent:,} mammograms in the case descriptions are not in the folder.")
     return found

@@ -125,11 +125,11 @@ def _completed(found: Found, options: Options, progress: Progress) -> Found:
     found.notes += [f"Left out because {why}: {count:,}." for why, count in left_out.items()]
     if count := sum(each.patient.startswith(UNKNOWN_PATIENT) for each in found.sources):
         found.notes.append(
-            f"{count:,} images have no patient id. Each counts as a patient, so one woman may be"
+            f"{words.counted(count, 'image')} with no patient id: one woman may be"
             " in both the training and the test split, and test results may be too good."
         )
     if count := sum(each.label == words.UNLABELLED for each in found.sources):
-        found.notes.append(f"{count:,} images have no label: their tiles are not called normal.")
+        found.notes.append(f"{words.counted(count, 'image')} with no label: not taken as normal.")
     return found
 
 

@@ -29,7 +29,7 @@ def test_create_two_readers_merge_adjudicate_export(curator, tmp_path, qtbot, mo
     curator.click(screen.start_view.new)
     screen.create_view.form.source.setText(str(write_collection(tmp_path / "source")))
     curator.wait()
-    assert screen.create_view.summary.text() == "12 images in labels.csv give about 72 patches."
+    assert screen.create_view.summary.text() == "12 images in labels.csv: about 72 patches."
     curator.build(tmp_path / "set")
     curator.call_me("Reader A")
     patches = all_pixels(curator.labelling.review.contents)[curator.labelling.page()[:4]]
