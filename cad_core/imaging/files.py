@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from PIL import UnidentifiedImageError
@@ -23,8 +24,10 @@ from cad_core.imaging.limits import MAX_FILE_BYTES
 OUTPUT_MARKER = ".mammoscope-output"
 """Marks a folder of masks and heatmaps, so that they are never taken for mammograms."""
 
+CHANGED = "the file has changed since it was listed: open it again"
 _PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|P[256]\s+[#\d]")
 _IMAGE_SUFFIXES = pictures.SUFFIXES | {".dcm", ".dicom", ".ima"}
+_SAMPLE_BYTES = 2**16
 
 
 class NotAnImage(UnreadableFile):
@@ -78,9 +81,18 @@ def read_header(path: Path) -> Header:
         if status.st_size > MAX_FILE_BYTES:
             raise ValueError(f"the file is too large: over {MAX_FILE_BYTES >> 30} GiB")
         header = dicom.read_header(path) if is_dicom else pictures.read_header(path)
-    if header is None:
-        raise Document(path, "it is a DICOM object that holds no image")
-    return header
+        if header is None:
+            raise Document(path, "it is a DICOM object that holds no image")
+        fingerprint = _fingerprint(path, status.st_size)
+    return replace(header, fingerprint=fingerprint, modified_ns=status.st_mtime_ns)
+
+
+def check_unchanged(header: Header) -> None:
+    """So that one patient's pixels are never shown under the name that another's file had."""
+    if header.modified_ns not in (None, header.path.stat().st_mtime_ns):
+        now = read_header(header.path)
+        if (now.id, now.fingerprint) != (header.id, header.fingerprint):
+            raise ValueError(CHANGED)
 
 
 @contextlib.contextmanager
@@ -101,6 +113,13 @@ def plain_errors(path: Path) -> Iterator[None]:
             detail = str(error).strip().rpartition("\n")[2].strip() or type(error).__name__
             cause = f"it cannot be decoded ({detail[:160]})"
         raise UnreadableFile(path, cause) from error
+
+
+def _fingerprint(path: Path, size: int) -> str:
+    """From near the middle, counted from the end, since an archive rewrites a file's start."""
+    with path.open("rb") as file:
+        file.seek(-(2 ** (int(0.6 * size).bit_length() - 1)), os.SEEK_END)
+        return hashlib.sha256(file.read(_SAMPLE_BYTES)).hexdigest()[:32]
 
 
 def _unrecognised(path: Path, start: bytes) -> UnreadableFile:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -90,11 +90,16 @@ class Header:
     patient_orientation: tuple[str, str] | None = None
     spacing: Spacing | None = None
     technique: tuple[str, ...] = ()
+    fingerprint: str = ""
+    """Of a sample of the file's pixel data: it tells a copy from another image of the same name."""
+    modified_ns: int | None = field(default=None, compare=False)
+    id: str = ""
+    """Names the image within its study, and stays when a reader corrects its side and view."""
 
-    @property
-    def id(self) -> str:
-        """Names the image within its study, without its pixels."""
-        return opaque_id(self.instance_uid or self.path.name)
+    def __post_init__(self) -> None:
+        if not self.id:  # some anonymisers give every view the same UID
+            name = self.instance_uid or self.path.name
+            object.__setattr__(self, "id", opaque_id(name, self.side, self.view))
 
     @property
     def title(self) -> str:

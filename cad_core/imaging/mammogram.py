@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from cad_core.imaging import pictures
-from cad_core.imaging.files import plain_errors
+from cad_core.imaging.files import CHANGED, check_unchanged, plain_errors
 from cad_core.imaging.greyscale import GreyScale, apply_table
-from cad_core.imaging.header import Header
+from cad_core.imaging.header import Header, Spacing
 
 _COLOUR_SPREAD = 24
 
@@ -24,6 +24,12 @@ class Mammogram:
     grey_scale: GreyScale
     frame: int = 0
     coloured_share: float = 0.0
+    frame_spacing: Spacing | None = None
+
+    @property
+    def spacing(self) -> Spacing | None:
+        """The slices of a stack lie at different heights in the beam, so each may have its own."""
+        return self.frame_spacing or self.header.spacing
 
     @cached_property
     def grey(self) -> np.ndarray:
@@ -42,15 +48,16 @@ def load(header: Header, frame: int | None = None) -> Mammogram:
     """Decodes one frame: of a stack, the middle one unless another is asked for."""
     frame = header.frames // 2 if frame is None else frame
     with plain_errors(header.path):
+        check_unchanged(header)
         if header.is_dicom:
             from cad_core.imaging.dicom.pixels import read_pixels
 
-            codes, grey_scale, colours = read_pixels(header.path, frame)
+            codes, grey_scale, colours, spacing = read_pixels(header.path, frame)
         else:
-            codes, grey_scale, colours = pictures.read_pixels(header.path)
+            (codes, grey_scale, colours), spacing = pictures.read_pixels(header.path), None
         if codes.shape != (header.rows, header.columns):
-            raise ValueError("the file has changed since it was listed")
+            raise ValueError(CHANGED)
     coloured = (
         0.0 if colours is None else (np.ptp(colours[::8, ::8], axis=2) > _COLOUR_SPREAD).mean()
     )
-    return Mammogram(header, codes, grey_scale, frame, float(coloured))
+    return Mammogram(header, codes, grey_scale, frame, float(coloured), spacing)

@@ -27,7 +27,7 @@ def read_header(path: Path) -> Header:
         labels = {Label.LOSSY} if picture.format in ("JPEG", "MPO") else set()
     check_size(rows, columns, 1)
     name = parse_name(path.stem)
-    folder = path.absolute().parent
+    folder = path.parent.resolve()
     # Only names that differ in nothing but side and view are surely one patient's.
     exam = name.rest if name.side or name.view else path.name
     return Header(
@@ -45,11 +45,18 @@ def read_header(path: Path) -> Header:
 def read_pixels(path: Path) -> tuple[np.ndarray, GreyScale, np.ndarray | None]:
     """The codes, their grey scale, and the colours of a picture that has any."""
     colours, inverse = None, False
-    with Image.open(path, formats=FORMATS) as picture:
+    # Given a path, Pillow maps the file, and then garbles a TIFF that has an orientation tag.
+    with path.open("rb") as file, Image.open(file, formats=FORMATS) as picture:
         check_size(picture.height, picture.width, 1)
         deep = picture.mode.startswith(_DEEP_MODES)
         if deep or picture.mode == "L":
             pixels = np.asarray(picture)
+        elif deep := ";16" in str(picture.tile):  # 16-bit RGB, of which Pillow keeps the top 8
+            bgr = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+            if bgr is None:
+                raise ValueError("the picture is truncated or damaged")
+            pixels = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
+            colours = cv2.convertScaleAbs(bgr, alpha=255 / max(1, int(bgr.max())))
         else:
             black = Image.new("RGBA", picture.size, "black")
             opaque = Image.alpha_composite(black, picture.convert("RGBA"))

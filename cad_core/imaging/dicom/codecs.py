@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import imagecodecs
 import numpy as np
@@ -39,6 +40,9 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
     shape = (runner.rows, runner.columns, samples)[: 3 if samples > 1 else 2]
     if samples > 1:
         runner.set_option("planar_configuration", 0)
+    # Only lossy JPEG and JPEG 2000's own transforms are undone here; pydicom converts other YBR.
+    is_lossy_jpeg = syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
+    if samples > 1 and (is_lossy_jpeg or runner.photometric_interpretation != "YBR_FULL"):
         runner.set_option("photometric_interpretation", "RGB")
     decode: Callable[..., np.ndarray]
     # Decoding into an array of the header's size refuses a stream that claims a larger one.
@@ -49,6 +53,8 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
         kind, bits, decode = "u", runner.get_option("jls_precision"), imagecodecs.jpegls_decode
     else:
         kind, bits, decode = "u", _get_jpg_parameters(source)["precision"], imagecodecs.jpeg8_decode
+        if samples > 1 and not is_lossy_jpeg:
+            decode = partial(decode, colorspace="RGB", outcolorspace="RGB")
     pixels = decode(source, out=np.empty(shape, f"{kind}{1 if bits <= 8 else 2}"))
     return bytes(pixels.astype(f"{kind}{dtype.itemsize}", copy=False).data)
 

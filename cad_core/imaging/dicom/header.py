@@ -66,12 +66,13 @@ def read_header(path: Path) -> Header | None:
 
 
 def read_patient(dataset: Dataset) -> Patient:
-    name = PersonName(text(dataset, "PatientName"))
+    spellings = text(dataset, "PatientName").split("=")  # alphabetic, ideographic, phonetic
+    name = PersonName(next((each for each in spellings if each.strip("^ ")), ""))
     given = f"{name.given_name} {name.middle_name}".strip()
     return Patient(
         text(dataset, "PatientID"),
         text(dataset, "IssuerOfPatientID"),
-        ", ".join(filter(None, (name.family_name, given))) or str(name).strip("^= "),
+        ", ".join(filter(None, (name.family_name, given))) or str(name).strip("^ "),
         date(dataset, "PatientBirthDate"),
     )
 

@@ -12,11 +12,15 @@ from pydicom.pixels import apply_color_lut, pixel_array
 from cad_core.imaging.dicom import codecs
 from cad_core.imaging.dicom.attributes import functional_group, items, number, numbers, text, values
 from cad_core.imaging.dicom.file import read_attributes, read_whole
+from cad_core.imaging.dicom.spacing import frame_spacing
 from cad_core.imaging.greyscale import GreyScale, Window, automatic_windows, encode
+from cad_core.imaging.header import Spacing
 
 
-def read_pixels(path: Path, frame: int) -> tuple[np.ndarray, GreyScale, np.ndarray | None]:
-    """The codes, their grey scale, and the colours of an image that has any."""
+def read_pixels(
+    path: Path, frame: int
+) -> tuple[np.ndarray, GreyScale, np.ndarray | None, Spacing | None]:
+    """The codes, their grey scale, any colours, and any spacing that is the frame's own."""
     dataset = read_attributes(path)
     pixels, colours = _decode(path, dataset, frame), None
     photometric = text(dataset, "PhotometricInterpretation")
@@ -38,7 +42,12 @@ def read_pixels(path: Path, frame: int) -> tuple[np.ndarray, GreyScale, np.ndarr
         *automatic_windows(codes, modality, padding),
     )
     inverse = photometric == "MONOCHROME1" or text(dataset, "PresentationLUTShape") == "INVERSE"
-    return codes, GreyScale(modality, padding, inverse, windows), colours
+    return (
+        codes,
+        GreyScale(modality, padding, inverse, windows),
+        colours,
+        frame_spacing(dataset, frame),
+    )
 
 
 def _decode(path: Path, dataset: Dataset, frame: int) -> np.ndarray:
@@ -47,11 +56,16 @@ def _decode(path: Path, dataset: Dataset, frame: int) -> np.ndarray:
         return pixel_array(path, index=frame, decoding_plugin=codecs.PLUGIN)
     if syntax not in uid.UncompressedTransferSyntaxes:
         raise ValueError(f"its transfer syntax is not supported: {syntax.name}")
+    source: Path | Dataset = path
     if "PixelData" in dataset:
-        return pixel_array(dataset, index=frame)
-    if not getattr(dataset, "preamble", None):
-        return pixel_array(read_whole(path), index=frame)
-    return pixel_array(path, index=frame)
+        source = dataset
+    elif not getattr(dataset, "preamble", None):
+        source = read_whole(path)
+    # Older devices could put the stored bits at the top of a word, where pydicom would clear them.
+    high_bit, stored = (int(number(dataset, each) or 0) for each in ("HighBit", "BitsStored"))
+    if 0 < stored <= high_bit < (number(dataset, "BitsAllocated") or 0):
+        return pixel_array(source, index=frame, bits_stored=high_bit + 1) >> (high_bit + 1 - stored)
+    return pixel_array(source, index=frame)
 
 
 def _modality_values(transform: Dataset, stored: np.ndarray, signed: bool) -> np.ndarray:

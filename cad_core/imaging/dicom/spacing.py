@@ -20,10 +20,15 @@ def magnification(dataset: Dataset) -> float | None:
     return factor if factor is not None and low <= factor <= high else None
 
 
+def frame_spacing(dataset: Dataset, frame: int) -> Spacing | None:
+    measures = functional_group(dataset, "PixelMeasuresSequence", frame)
+    pair = _pair(measures, "PixelSpacing") if measures else None
+    return Spacing(*pair, "Pixel Measures") if pair else None
+
+
 def read_spacing(dataset: Dataset) -> Spacing | None:
-    measures = functional_group(dataset, "PixelMeasuresSequence")
-    if measures and (pair := _pair(measures, "PixelSpacing")):
-        return Spacing(*pair, "Pixel Measures")
+    if measured := frame_spacing(dataset, 0):
+        return measured
     pixel, imager = _pair(dataset, "PixelSpacing"), _pair(dataset, "ImagerPixelSpacing")
     if pixel and text(dataset, "PixelSpacingCalibrationType") == "FIDUCIAL":
         return Spacing(*pixel, "Pixel Spacing, calibrated")
