@@ -14,7 +14,7 @@ from cad_core.imaging.files import OUTPUT_MARKER, Scan, scan
 from cad_core.imaging.header import Header
 from cad_core.imaging.mammogram import load
 from cad_core.imaging.pictures import write_png
-from cad_core.imaging.studies import group_studies
+from cad_core.imaging.studies import group_studies, without_copies
 from cad_core.inference.analysis import Analysis, analyze
 from cad_core.inference.heatmap import over_picture
 from cad_core.inference.manifest import Manifest
@@ -76,7 +76,7 @@ def _write_dicom(
     from cad_core.workstation.disk import write_safely
 
     names = []
-    for study in group_studies(found.headers):
+    for study in group_studies(without_copies(found.headers)):
         own = {image: analyses[image] for image in study.images if image in analyses}
         try:
             for name, content in dicom_files(model_results(study, own, model), own):

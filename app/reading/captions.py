@@ -69,7 +69,7 @@ def technical_lines(exam: Exam, film: Film, zoom: float) -> list[Line]:
         return lines
     if display.technique:
         lines += [Line(text) for text in header.technique or ("No technique stated",)]
-    if spacing := header.spacing:
+    if spacing := film.mammogram.spacing:
         sizes = " x ".join(dict.fromkeys(f"{mm:.3g}" for mm in spacing.mm))
         lines.append(Line(f"{sizes} mm, {spacing.source}"))
     else:

@@ -95,6 +95,7 @@ class Exam(QObject):
     def update(self, study: Study | None, priors: Sequence[Study]) -> None:
         """Takes in images and priors that have arrived, and leaves the screen as it is."""
         self.study, self.priors = study, list(priors)
+        self.draft.study = study
         self.arrangement.add(study.images if study else ())
         chosen = [each for each in priors if self.prior and each.key == self.prior.key]
         self.compare_with(next(iter([*chosen, *priors]), None))

@@ -13,8 +13,9 @@ from app.jobs import Jobs
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 from cad_core.imaging.files import Document, Scan, scan
 from cad_core.imaging.header import Header
-from cad_core.imaging.studies import Study, group_studies
+from cad_core.imaging.studies import Study, group_studies, without_copies
 from cad_core.reporting.dicom.stored_marks import StoredMark, read_marks
+from cad_core.reporting.store import ReportStore
 
 Listing = tuple[Scan, dict[str, Header], set[StoredMark]]
 
@@ -38,8 +39,9 @@ class Library(QObject):
     found = Signal(Study)
     """The first study among the files just opened."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, store: ReportStore, parent: QObject) -> None:
         super().__init__(parent)
+        self._store = store
         self.studies: list[Study] = []
         self.stored_marks: set[StoredMark] = set()
         self.partial_folders: set[Path] = set()
@@ -55,8 +57,16 @@ class Library(QObject):
         found, headers, marks = listing
         self._headers |= headers
         self.stored_marks |= marks
-        self.studies = group_studies(self._headers.values())
+        try:
+            studies = group_studies(without_copies(self._headers.values()))
+            self.studies = self._store.recognised(studies)
+        except MammoscopeError as error:
+            self.report(error)
         self.report(*found.errors)
+
+    def with_copies(self, study: Study) -> list[Study]:
+        """All of this study's patient's, with every file that holds one of their images."""
+        return [s for s in group_studies(self._headers.values()) if s.key[0] == study.key[0]]
 
     def forget(self, paths: Collection[Path]) -> None:
         self._headers = {key: h for key, h in self._headers.items() if h.path not in paths}
@@ -75,7 +85,7 @@ class Library(QObject):
         self.add(listing)
         if not (headers or marks or found.errors):
             self.report(MammoscopeError("No images were found there."))
-        new = {header.path for header in found.headers}
-        studies = [each for each in self.studies if any(h.path in new for h in each.images)]
+        new = {(h.study_uid, h.id) for h in found.headers}
+        studies = [s for s in self.studies if any((h.study_uid, h.id) in new for h in s.images)]
         if studies:
-            self.found.emit(studies[0])
+            self.found.emit(min(studies, key=lambda study: not study.mammograms))

@@ -14,8 +14,12 @@ class Measurement:
     end_px: tuple[float, float]
     is_ellipse: bool
     """If so, the two points are opposite corners of its box."""
+    spacing: Spacing | None
+    """Of the frame that it was drawn on."""
 
-    def reading(self, spacing: Spacing | None) -> str:
+    @property
+    def reading(self) -> str:
+        spacing = self.spacing
         down, across = spacing.mm if spacing else (1, 1)
         width = abs(self.end_px[0] - self.start_px[0]) * across
         height = abs(self.end_px[1] - self.start_px[1]) * down

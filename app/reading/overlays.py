@@ -130,7 +130,7 @@ class Overlays:
             for end in (line.p1(), line.p2()):
                 painter.drawEllipse(end, 2.5, 2.5)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        reading = Line(measurement.reading(self._film.header.spacing), theme.ACCENT)
+        reading = Line(measurement.reading, theme.ACCENT)
         draw_block(painter, [reading], line.p2() + QPointF(10, 6), backed=True)
 
     def _rect(self, box_px: Box) -> QRectF:

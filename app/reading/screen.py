@@ -43,7 +43,7 @@ from app.workstation.preferences import Preferences
 from app.workstation.upkeep import Upkeep
 from cad_core.curation.log import DecisionLog
 from cad_core.imaging.samples import sample_exams
-from cad_core.reporting.store import Status
+from cad_core.reporting.store import ReportStore, Status
 
 _RECENT_FOLDERS = 8
 
@@ -54,8 +54,8 @@ class ReadingScreen(Page):
     def __init__(self, log: DecisionLog, common: Sequence[Group]) -> None:
         super().__init__()
         self.preferences = preferences = Preferences(log.path.parent, self)
-        self.library, self.exam = Library(self), Exam(log, preferences, self)
-        library, exam = self.library, self.exam
+        self.library = library = Library(ReportStore(log.path.parent), self)
+        self.exam = exam = Exam(log, preferences, self)
         self.player, self.ahead = Player(exam, log), Ahead(exam)
         self.watcher = Watcher(library, preferences)
         self.link, self.upkeep = Link(library, self.watcher, preferences), Upkeep(library, exam)

@@ -59,7 +59,9 @@ def begin_stroke(exam: Exam, film: Film, to_stored: QTransform, at: QPointF) -> 
     """None if the drag is to pan."""
     tool, start = exam.display.tool, (to_stored.map(at).x(), to_stored.map(at).y())
     if tool in (Tool.RULER, Tool.ELLIPSE):
-        return _Measuring(film, Measurement(start, start, tool is Tool.ELLIPSE))
+        return _Measuring(
+            film, Measurement(start, start, tool is Tool.ELLIPSE, film.mammogram.spacing)
+        )
     if tool is Tool.MARK:
         return _Boxing(film, partial(_between, start), partial(marking.draw, exam, film))
     if exam.display.grid or not (box := marking.selected_box(exam, film)):

@@ -60,7 +60,7 @@ class Removal(Question):
         study = screen.exam.study
         assert study
         self._screen = screen
-        self._studies = [each for each in screen.library.studies if each.key[0] == study.key[0]]
+        self._studies = screen.library.with_copies(study)
         self.name_patient(study)
         self.say(
             "This erases the patient's received images, reports, unsent results, flags and cached "

@@ -24,7 +24,9 @@ class Study:
     """The patient's key, then the study's own."""
     images: tuple[Header, ...]
     is_prior: bool = False
-    """Whether a later study of the same patient is known."""
+    """Whether a later mammogram of the same patient is known."""
+    known_as: str = ""
+    """Its id from when it was first read, perhaps with fewer or more of its images."""
 
     @property
     def patient(self) -> Patient:
@@ -42,14 +44,32 @@ class Study:
     @cached_property
     def patient_id(self) -> str:
         """Unlike `key`, the same whatever else is open, and free of names and numbers."""
+        return self._patient_id(self._born)
+
+    @property
+    def _born(self) -> str:
+        return max(str(image.patient.birth_date or "") for image in self.images)
+
+    def _patient_id(self, born: str) -> str:
         patient = self.patient
-        born = max(str(image.patient.birth_date or "") for image in self.images)
-        alone = (patient.name, self.images[0].study_uid or self.images[0].path.absolute())
+        alone = (patient.name, self.images[0].study_uid or self.images[0].path.resolve())
         return opaque_id(patient.id, patient.issuer, born, *alone * is_placeholder(patient.id))
 
     @cached_property
+    def address(self) -> str:
+        """Its UID or its files' names, which another exam may come to have."""
+        return opaque_id(self._patient_id(""), self.key[1])
+
+    @cached_property
+    def traits(self) -> dict[str, str]:
+        """What tells it from another exam at its address: birth date and, with no UID, pixels."""
+        unnamed = (each for each in self.images if not (each.is_dicom and each.study_uid))
+        born = {"born": opaque_id(self.address, self._born)} if self._born else {}
+        return {image.id: image.fingerprint for image in unnamed} | born
+
+    @cached_property
     def id(self) -> str:
-        return opaque_id(self.patient_id, self.key[1])
+        return self.known_as or opaque_id(self.address, *sorted(self.traits.items()))
 
 
 def priors_of(study: Study, studies: Iterable[Study]) -> list[Study]:
@@ -84,11 +104,22 @@ def group_studies(headers: Iterable[Header]) -> list[Study]:
     for patient_key, exams in patients.items():
         own = [Study((patient_key, key), tuple(images)) for key, images in exams.items()]
         own.sort(key=lambda study: study.date or datetime.date.min, reverse=True)
+        latest = next((study.date for study in own if study.mammograms), None)
         studies += [
-            Study(study.key, study.images, study.date is not None and study.date != own[0].date)
+            Study(study.key, study.images, bool(study.date and latest and study.date < latest))
             for study in own
         ]
     return studies
+
+
+def without_copies(headers: Iterable[Header]) -> list[Header]:
+    """The first of each image that is in several files, as after both a CD and a retrieval."""
+    kept: dict[Hashable, Header] = {}
+    for each in headers:
+        kept.setdefault(
+            (each.patient, each.study_uid or each.path, each.id, each.fingerprint), each
+        )
+    return list(kept.values())
 
 
 def is_placeholder(patient_id: str) -> bool:

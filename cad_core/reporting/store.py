@@ -9,7 +9,9 @@ import contextlib
 import datetime
 import json
 import sqlite3
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +48,22 @@ class ReportStore:
     def __init__(self, folder: Path) -> None:
         self._log = DecisionLog(folder / FILE, _ANYONE)
 
+    def recognised(self, studies: Iterable[Study]) -> list[Study]:
+        """The studies with the ids that their reports are under.
+
+        More views or fewer are the same study; other pictures under the same names are not.
+        """
+        known: dict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+        for study_id, (address, traits) in self._log.latest(_WORKLIST, "traits").items():
+            known[address][study_id] = traits
+
+        def recognise(study: Study) -> Study:
+            same = [key for key, was in known[study.address].items() if _agree(was, study.traits)]
+            is_new = not same or study.id in same
+            return study if is_new else replace(study, known_as=same[-1])
+
+        return list(map(recognise, studies))
+
     def report(self, study_id: str) -> Report:
         """Only the last version is read: there is one for every keystroke."""
         try:
@@ -71,7 +89,7 @@ class ReportStore:
         keeps_addenda = after.addenda[: len(before.addenda)] == before.addenda
         if before.signature and not (after.statement == before.statement and keeps_addenda):
             raise MammoscopeError("The report is signed. It changes only by addendum.")
-        self._index(study.patient_id, study)
+        self._enter(study)
         for digest in {
             mark.digest for each in after.lesions if each.outcome for mark in each.marks
         }:
@@ -85,7 +103,7 @@ class ReportStore:
         return {key: Status(value) for key, value in self._log.latest(_WORKLIST, "status").items()}
 
     def set_status(self, study: Study, status: Status) -> None:
-        self._index(study.patient_id, study)
+        self._enter(study)
         self._log.record(_WORKLIST, "status", study.id, status)
 
     def viewed(self, study_id: str) -> dict[str, str]:
@@ -93,7 +111,7 @@ class ReportStore:
         return self._log.latest(study_id, "viewed")
 
     def note_viewed(self, study: Study, image: Header, digest: str) -> None:
-        self._index(study.patient_id, study)
+        self._enter(study)
         self._log.record(study.id, "viewed", image.id, digest)
 
     def compared(self, study_id: str) -> set[datetime.date]:
@@ -115,9 +133,22 @@ class ReportStore:
     def study_ids(self, patient_id_or_digest: str) -> list[str]:
         return list(self._log.latest(patient_id_or_digest, "study"))
 
+    def _enter(self, study: Study) -> None:
+        """Notes whose the study is, and how to recognise it."""
+        self._index(study.patient_id, study)
+        was = self._log.latest(study.id, "traits").get("traits")
+        if (traits := (was or {}) | study.traits) != was:
+            self._log.record(_WORKLIST, "traits", study.id, (study.address, traits))
+            self._log.record(study.id, "traits", "traits", traits)
+
     def _index(self, key: str, study: Study) -> None:
         if study.id not in self.study_ids(key):
             self._log.record(key, "study", study.id, True)
+
+
+def _agree(was: dict[str, str], now: dict[str, str]) -> bool:
+    shared = was.keys() & now.keys()
+    return all(was[key] == now[key] for key in shared) and bool(shared or not (was and now))
 
 
 def confirmed_lesions(store: ReportStore, digest: str) -> list[ConfirmedLesion]:

@@ -36,7 +36,8 @@ def trim(home: Path, retention: Retention, in_use: Collection[str] = ()) -> None
 
     def is_spared(folder: Path) -> bool:
         return time.time() - folder.stat().st_mtime < _FRESH_S or any(
-            study.id in held or store.is_unsent(study.id) for study in _studies_in(folder)
+            study.id in held or store.is_unsent(study.id)
+            for study in store.recognised(_studies_in(folder))
         )
 
     _trim(Inbox(home, retention).folder, retention.received_gb, retention.received_days, is_spared)
@@ -52,9 +53,15 @@ def received_studies(home: Path) -> list[Study]:
 def remove_patient(home: Path, studies: Sequence[Study]) -> None:
     """Erases all that is kept about the patient of these studies. Source files are not touched."""
     store, outbox, inbox = ReportStore(home), Outbox(home), Inbox(home, Retention())
-    patients = {study.patient_id for study in studies}
-    everything = [*studies, *(s for s in received_studies(home) if s.patient_id in patients)]
+    images = {image for study in studies for image in study.images}
+    received = (image for study in received_studies(home) for image in study.images)
+    # Grouped together, since some of the patient's files may state no birth date.
+    grouped = group_studies(images.union(received))
+    theirs = {study.key[0] for study in grouped if images.intersection(study.images)}
+    everything = store.recognised(study for study in grouped if study.key[0] in theirs)
+    patients = {study.patient_id for study in (*studies, *everything)}
     study_ids = {each for patient in patients for each in store.study_ids(patient)}
+    study_ids |= {study.id for study in everything}
     digests = {digest for each in study_ids for digest in store.viewed(each).values()}
     images = {image for study in everything for image in study.images}
     for image in images:
@@ -62,7 +69,7 @@ def remove_patient(home: Path, studies: Sequence[Study]) -> None:
             with contextlib.suppress(UnreadableFile):  # then nothing was decided about it either
                 digests.add(load(image, frame).digest)
     for parcel in outbox.parcels():
-        if patients.intersection(parcel.patient_ids):
+        if patients.intersection(parcel.patient_ids) or parcel.study_id in study_ids:
             outbox.remove(parcel)
     for digest in digests:
         for entry in (home / cache.FOLDER).glob(f"{digest}-*"):

@@ -31,7 +31,7 @@ class Draft(QObject):
         self.open(None)
 
     def open(self, study: Study | None) -> None:
-        self._study, self.report = study, Report()
+        self.study, self.report = study, Report()
         self.viewed: dict[str, str] = {}
         self.compared: set[datetime.date] = set()
         self.proposal: tuple[Film, Finding] | None = None
@@ -174,10 +174,10 @@ class Draft(QObject):
         self.status_changed.emit()
 
     def _try(self, work: Callable[[Study], object]) -> bool:
-        if self._study is None:
+        if self.study is None:
             return False
         try:
-            work(self._study)
+            work(self.study)
         except MammoscopeError as error:
             self.failed.emit(MammoscopeError(f"Not saved: {error}"))
             return False

@@ -120,7 +120,7 @@ def _add(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> None:
 
 
 def _mark(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> Mark:
-    header, spacing, runner = film.header, film.header.spacing, exam.model.runner
+    header, spacing, runner = film.header, film.mammogram.spacing, exam.model.runner
     return Mark(
         header.id,
         film.mammogram.digest,

@@ -21,7 +21,7 @@ from cad_core.imaging.resample import shrink_to
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.heatmap import over_picture
 from cad_core.reporting.dicom.presentation import presentation_state
-from cad_core.reporting.dicom.source import Series, Source, item
+from cad_core.reporting.dicom.source import CannotBeReferenced, Series, Source, item
 from cad_core.reporting.dicom.structured import structured_report
 from cad_core.reporting.pdf import write_pdf
 from cad_core.reporting.results import Results
@@ -46,7 +46,11 @@ def dicom_files(
 def _objects(results: Results, analyses: Mapping[Header, Analysis]) -> Iterator[Dataset]:
     """An exam that spans several DICOM studies, as in CBIS-DDSM, gets a set in each."""
     studies: dict[str, dict[Header, Source]] = defaultdict(dict)
+    named = set()
     for source in map(Source.read, results.images):
+        if source.header.instance_uid in named:
+            raise CannotBeReferenced(source.header.path, "another image has the same UID")
+        named.add(source.header.instance_uid)
         studies[source.identity.StudyInstanceUID][source.header] = source
     pdf = write_pdf(results)
     for sources in studies.values():

@@ -86,7 +86,7 @@ def test_ellipse_magnifier_and_local_contrast(reader, tmp_path):
     viewport, film = reader.viewport(), reader.exam.active
     reader.press("O")
     reader.drag(viewport, reader.point(viewport, 100, 500), reader.point(viewport, 300, 700))
-    long, _, short, _, area, _ = film.measurements[0].reading(film.header.spacing).split()
+    long, _, short, _, area, _ = film.measurements[0].reading.split()
     assert [float(long), float(short), float(area)] == pytest.approx([40, 20, 628], rel=0.03)
     reader.press("Shift+D", "Esc")
     at = reader.point(viewport, 150, 342)

@@ -96,7 +96,7 @@ def test_ruler(reader, exam):
     reader.press("4", "D")
     viewport = reader.viewport()
     reader.drag(viewport, reader.point(viewport, 300, 300), reader.point(viewport, 450, 500))
-    length, unit = viewport.film.measurements[0].reading(viewport.film.header.spacing).split()
+    length, unit = viewport.film.measurements[0].reading.split()
     assert (float(length), unit) == (pytest.approx(50, abs=0.4), "mm")
 
 
