@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from importlib.resources import files
 from typing import Any
-from xml.sax.saxutils import escape
 
 import cv2
 import numpy as np
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
-from reportlab.pdfbase.pdfmetrics import registerFont
-from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Image, Paragraph, SimpleDocTemplate, Spacer, Table
 
 from cad_core import INTENDED_USE
@@ -24,10 +20,10 @@ from cad_core.imaging.hanging import hang
 from cad_core.imaging.mammogram import load
 from cad_core.imaging.resample import shrink_to
 from cad_core.patches.mask import find_breast
+from cad_core.reporting import lettering
 from cad_core.reporting.results import SOFTWARE, Region, Results
 
-registerFont(TTFont("Text", str(files("font_roboto") / "files" / "Roboto-Regular.ttf")))
-_TEXT = ParagraphStyle("text", fontName="Text", fontSize=9.5, leading=13.5)
+_TEXT = ParagraphStyle("text", fontName=lettering.FONT, fontSize=9.5, leading=13.5)
 _QUIET = ParagraphStyle("quiet", _TEXT, textColor="#55606b")
 _SMALL = ParagraphStyle("small", _QUIET, fontSize=7.5, leading=10)
 _TITLE = ParagraphStyle("title", _TEXT, fontSize=17, leading=22, spaceAfter=4 * mm)
@@ -44,10 +40,10 @@ def write_pdf(results: Results) -> bytes:
     who = " · ".join(filter(None, (patient.name, patient.id, patient.issuer, born)))
     date = next((str(each.study_date) for each in results.images if each.study_date), "No date")
     views = ", ".join(dict.fromkeys(image.title for image in results.images))
-    rows = [
-        [_paragraph(heading, _QUIET), _paragraph(text)]
-        for heading, text in (("Patient", who), ("Study", f"{date}; {views}"), *results.sections)
-    ]
+    sections = [("Patient", who), ("Study", f"{date}; {views}"), *results.sections]
+    if caveat := lettering.caveat("".join(text for _, text in sections)):
+        sections.append(("Lettering", caveat))
+    rows = [[_paragraph(heading, _QUIET), _paragraph(text)] for heading, text in sections]
     rule = ("LINEBELOW", (0, 1), (-1, 1), 0.4, "#99a2ab")
     story = [
         _paragraph(results.title, _TITLE),
@@ -74,7 +70,7 @@ def write_pdf(results: Results) -> bytes:
 
 
 def _paragraph(text: str, style: ParagraphStyle = _TEXT) -> Paragraph:
-    return Paragraph(escape(text).replace("\n", "<br/>"), style)
+    return Paragraph(lettering.markup(text), style)
 
 
 def _key_images(results: Results) -> Iterator[list[Any]]:

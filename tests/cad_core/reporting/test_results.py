@@ -15,6 +15,7 @@ from cad_core.imaging.header import Label
 from cad_core.imaging.mammogram import load
 from cad_core.imaging.samples import sample_exams
 from cad_core.reporting.dicom.objects import dicom_files
+from cad_core.reporting.dicom.source import UTF_8
 from cad_core.reporting.dicom.stored_marks import StoredMark, read_marks
 from cad_core.reporting.pdf import write_pdf
 from cad_core.reporting.report import Signed
@@ -144,3 +145,20 @@ def test_analyze_writes_model_results_that_say_whose_they_are(tmp_path, capsys):
     heatmap = read_header(paths["OT"])
     assert (Label.HEATMAP in heatmap.labels, heatmap.spacing) == (True, None)
     assert study_of(image.path, paths["OT"]).mammograms == [image]
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "note"),
+    [
+        ("山田^さくら", "山田, さくら", "needs a viewer"),
+        ("김^희중", "김, 희중", "needs a viewer"),
+        ("نور^علي", "[U+0646 U+0648 U+0631], [U+0639 U+0644 U+064A]", "Unicode numbers"),
+    ],
+)
+def test_the_pdf_loses_no_name(tmp_path, name, printed, note):
+    study = study_of(write_view(tmp_path / "a", SpecificCharacterSet=UTF_8, PatientName=name))
+    results = reader_results(study, report_on(study.images[0]), study.images)
+    (pdf := tmp_path / "a.pdf").write_bytes(write_pdf(results))
+    text = output_of("pdftotext", "-layout", pdf, "-")[1]
+    assert printed in text
+    assert note in text
