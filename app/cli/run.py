@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import io
+import sys
 from collections.abc import Sequence
 
 from app.cli.output import FAILED, WRONG_CALL, WrongCall, say
@@ -14,6 +16,8 @@ _INTERRUPTED = 130
 
 
 def run(arguments: Sequence[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot hold every patient's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = build_parser().parse_args(arguments)
     try:
         return int(importlib.import_module(f"app.cli.{options.command}").run(options))

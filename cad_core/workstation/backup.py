@@ -39,7 +39,8 @@ def back_up(home: Path, archive: Path, progress: Progress = no_progress) -> None
             if path.suffix == ".sqlite":
                 zipped.writestr(name, _snapshot(path), zipfile.ZIP_DEFLATED)
             else:
-                zipped.write(path, name)
+                with contextlib.suppress(FileNotFoundError):  # sent or expired meanwhile
+                    zipped.write(path, name)
 
 
 def restore(home: Path, archive: Path) -> Path | None:

@@ -62,4 +62,5 @@ class Outbox:
 
     def remove(self, parcel: Parcel) -> None:
         if (folder := self.folder / parcel.id).exists():
+            (folder / _LABEL).unlink(missing_ok=True)  # first, for the same reason as in `add`
             shutil.rmtree(folder)

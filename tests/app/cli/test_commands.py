@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -94,3 +95,11 @@ def test_models_loads_neither_qt_nor_keras():
     assert json.loads(done.stdout)["models"][0].keys() >= {"name", "version", "device"}
     assert "PySide6" not in done.stderr
     assert "keras" not in done.stderr
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
+    path = write_view(tmp_path / "a", SpecificCharacterSet="ISO_IR 192", PatientName="王")
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["inspect", str(path)]) == 0
+    pipe.flush()
+    assert pipe.buffer.getvalue().startswith(rb"\u738b")

@@ -17,6 +17,7 @@ from cad_core.patches.mask import find_breast
 from cad_core.reporting.report import Report
 from cad_core.reporting.store import ReportStore
 from cad_core.workstation import cache
+from cad_core.workstation.backup import back_up, restore
 from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.outbox import Outbox, Parcel
 from cad_core.workstation.retention import received_studies, trim
@@ -156,3 +157,11 @@ def test_a_study_with_an_unscored_view_has_no_score(tmp_path):
     assert (scores.breasts, scores.study) == ({"R": 0.1, "L": 0.6}, 0.6)
     assert study_scores({right: 0.1, left_cc: 0.2, left_mlo: None}).study is None
     assert study_scores({stack: None, left_cc: 0.2}).study is None
+
+
+def test_a_backup_survives_a_parcel_that_is_sent_meanwhile(home, receive, tmp_path):
+    receive("A")
+    parcel = Outbox(home).add(Parcel("", "Archive"), [b""])
+    back_up(home, tmp_path / "a.zip", lambda *_: Outbox(home).remove(parcel))
+    restore(tmp_path / "restored", tmp_path / "a.zip")
+    assert patients(tmp_path / "restored") == ["A"]
