@@ -40,12 +40,18 @@ class Question(QDialog):
         self.say(", ".join(str(fact) for fact in facts if fact))
 
     def act(self) -> None:
+        """To go on in the background, it disables `action`, and accepts the dialog itself."""
         raise NotImplementedError
+
+    def fail(self, error: MammoscopeError) -> None:
+        self.problem.setText(str(error))
+        self.action.setEnabled(True)
 
     def _answer(self) -> None:
         try:
             self.act()
         except MammoscopeError as error:
-            self.problem.setText(str(error))
+            self.fail(error)
         else:
-            self.accept()
+            if self.action.isEnabled():
+                self.accept()

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QLineEdit
 
+from app.forms.fields import Choice, Lines
 from app.jobs import Jobs
 from app.reading.library import Library
 from app.reading.watcher import Watcher
@@ -30,6 +32,12 @@ def connect(server: Server, station: Station, password: str = "") -> Pacs:
     from cad_core.pacs.client import Pacs
 
     return Pacs(server, station, password)
+
+
+def _is_reader_busy() -> bool:
+    """Opening a study would close a dialog half filled in, or turn typing into commands."""
+    is_typing = isinstance(QApplication.focusWidget(), QLineEdit | Lines | Choice)
+    return is_typing or QApplication.activeModalWidget() is not None
 
 
 class Link(QObject):
@@ -94,8 +102,10 @@ class Link(QObject):
         def done(outcome: tuple[Fetched, set]) -> None:
             fetched, library.partial_folders = outcome
             library.report(*fetched.errors)
-            if opens and fetched.folders:
+            if opens and fetched.folders and not _is_reader_busy():
                 library.open(fetched.folders)
+            elif fetched.folders:
+                self.announce("Retrieved into the worklist")
             self._watcher.poll()
 
         self.retrieving.submit(study.study_uid, work, done, library.report)

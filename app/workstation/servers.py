@@ -83,7 +83,7 @@ class ServersPage(QWidget):
         self._row = row
         self.form.setEnabled(row >= 0)
         self.verdict.clear()
-        self._link.asking.cancel_all()
+        self._link.asking.cancel("test")
         if row >= 0:
             self.form.show_value(self._servers[row])
             self.secret.setText(self._typed[row])

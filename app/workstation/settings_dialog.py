@@ -73,7 +73,7 @@ class ProtocolEditor(QWidget):
 class SettingsDialog(Question):
     def __init__(self, parent: QWidget, preferences: Preferences, link: Link) -> None:
         super().__init__(parent, "Settings", "Save")
-        self._preferences, now = preferences, preferences.now
+        self._preferences, self._link, now = preferences, link, preferences.now
         self.station, self.retention = Form(now.station, _STATION), Form(now.retention, _RETENTION)
         self.servers = ServersPage(now.servers, self.station, link)
         self.reading, self.protocol = Form(now, _READING), ProtocolEditor(now.protocol)
@@ -103,18 +103,30 @@ class SettingsDialog(Question):
             **{name: getattr(reading, name) for name in _READING},
         }
         checked(replace(self._preferences.now, **changes))
-        self._update_keyring(self._preferences.now.servers)
-        self._preferences.change(**changes)
-
-    def _update_keyring(self, before: tuple[Server, ...]) -> None:
-        from cad_core.pacs.security import forget_secret, keep_secret
-
-        for server, secret in self.servers.new_secrets:
-            keep_secret(server, secret)
+        new = self.servers.new_secrets
         kept = {(each.url, each.user) for each in self.servers.value if each.has_secret}
-        for server in before:
-            if server.has_secret and (server.url, server.user) not in kept:
-                forget_secret(server)
+        unused = [
+            each
+            for each in self._preferences.now.servers
+            if each.has_secret and (each.url, each.user) not in kept
+        ]
+
+        def save(_: None) -> None:
+            self._preferences.change(**changes)
+            self.accept()
+
+        # A locked keyring waits for its owner, for as long as that takes.
+        self.action.setEnabled(False)
+        self._link.asking.submit("keyring", lambda _: _update_keyring(new, unused), save, self.fail)
+
+
+def _update_keyring(new: list[tuple[Server, str]], unused: list[Server]) -> None:
+    from cad_core.pacs.security import forget_secret, keep_secret
+
+    for server, secret in new:
+        keep_secret(server, secret)
+    for server in unused:
+        forget_secret(server)
 
 
 def _page(*widgets: QWidget) -> QWidget:

@@ -25,8 +25,8 @@ Files = Callable[[Progress], Iterator[tuple[str, bytes]]]
 
 
 def save_pdf(screen: ReadingScreen) -> None:
+    results = _reader_results(screen)  # another study may be open by the time a name is chosen
     if name := QFileDialog.getSaveFileName(screen, "Save the report", "report.pdf", "*.pdf")[0]:
-        results = _reader_results(screen)
 
         def files(_: Progress) -> Iterator[tuple[str, bytes]]:
             from cad_core.reporting.pdf import write_pdf

@@ -2,12 +2,16 @@
 
 import contextlib
 import signal
+import threading
 
+import keyring
 import pytest
+from keyring.errors import KeyringLocked
 from PySide6.QtCore import QPoint, QTimer
 
 from cad_core.errors import Cancelled
 from cad_core.pacs.client import Pacs
+from cad_core.pacs.query import Query
 from cad_core.workstation.outbox import Parcel
 from cad_core.workstation.settings import Server, Station
 from tests.support.images import write_exam, write_view
@@ -186,3 +190,36 @@ def test_pushed_studies_join_the_worklist(reader, tmp_path, is_whole):
     assert reader.exam.study is None
     reader.press("PgDown", "Ctrl+Return")
     assert ("The study is partial" in reader.words(reader.dialog)) != is_whole
+
+
+def test_a_locked_keyring_leaves_the_window_alive(reader, secrets, monkeypatch):
+    unlocked = threading.Event()
+
+    def set_password(*_):
+        assert unlocked.wait(10)
+        raise KeyringLocked
+
+    monkeypatch.setattr(keyring, "set_password", set_password)
+    reader.press("Q")
+    reader.dialog.servers.secret.setText("sesame")
+    reader.dialog.action.click()
+    unlocked.set()
+    reader.wait()
+    assert "locked" in reader.dialog.problem.text()
+    assert (reader.dialog.action.isEnabled(), reader.screen.preferences.now.servers) == (True, ())
+
+
+def test_a_retrieved_study_does_not_interrupt_an_addendum(reader, orthanc, tmp_path):
+    orthanc.put([write_view(tmp_path / "b", PatientID="B2", StudyInstanceUID="1.5")])
+    reader.open(write_view(tmp_path / "a"))
+    sign(reader)
+    reader.screen.run("addendum")
+    reader.dialog.text.setPlainText("Half written")
+    (match,) = Pacs(orthanc.server(), Station()).find(Query())
+    reader.screen.link.retrieve(orthanc.server(), match, 0, opens=True)
+    reader.until(lambda: len(reader.screen.worklist.studies) == 2)
+    reader.wait()
+    assert (reader.exam.study.patient.id, reader.dialog.text.toPlainText()) == (
+        "A17",
+        "Half written",
+    )
