@@ -21,6 +21,10 @@ STUDIES_AHEAD = 3
 """With scores in the worklist, all are analysed."""
 
 
+_Score = tuple[Header, float | None]
+"""An image with the side that the reader gave it, and its malignancy if it could be scored."""
+
+
 class Ahead(QObject):
     """One image at a time, and none is begun while the open study waits for anything."""
 
@@ -30,16 +34,17 @@ class Ahead(QObject):
         super().__init__(exam)
         self._exam = exam
         self.decoding, self.analysing = Jobs("Preloading", 1, self), Jobs("Scoring", 1, self)
-        self._scores: dict[Header, float | None] = {}
+        self._scores: dict[Header, _Score] = {}
         self._to_decode: list[Header] = []
         self._to_score: list[Header] = []
         self._wanted: set[Header] = set()
         self._is_closed = False
         for jobs in (exam.decoding, exam.analysing, self.decoding, self.analysing):
             jobs.changed.connect(self._work)
+        exam.corrected.connect(self._forget)
 
     def scores(self, study: Study) -> StudyScores:
-        return study_scores({image: self._scores.get(image) for image in study.mammograms})
+        return study_scores(dict(self._scores.get(each, (each, None)) for each in study.mammograms))
 
     def plan(self, following: Sequence[Study], earlier: Sequence[Study]) -> None:
         """Given the worklist's studies after the open one, and before it."""
@@ -83,7 +88,7 @@ class Ahead(QObject):
             film = self._exam.films.get(image.path) or self._exam.ready.get(image)
             keep = partial(self._keep, image)
             self.analysing.submit(
-                image, partial(self._score, image, film), keep, lambda _: keep(None)
+                image, partial(self._score, image, film), keep, lambda _: keep((image, None))
             )
 
     def _decoded(self, image: Header, film: Film) -> None:
@@ -91,11 +96,16 @@ class Ahead(QObject):
             self._exam.ready[image] = film
             self._to_decode = [each for each in self._to_decode if each != image]
 
-    def _score(self, image: Header, film: Film | None, progress: Progress) -> float | None:
+    def _score(self, image: Header, film: Film | None, progress: Progress) -> _Score:
         film = film or self._exam.open_film(image)
         analysis = self._exam.model.read(film.mammogram, film.mask, progress)
-        return analysis.malignancy if analysis.maps else None
+        return film.header, analysis.malignancy if analysis.maps else None
 
-    def _keep(self, image: Header, score: float | None) -> None:
+    def _forget(self, image: Header) -> None:
+        self._scores.pop(image, None)
+        self.analysing.cancel(image)
+        self.scored.emit()
+
+    def _keep(self, image: Header, score: _Score) -> None:
         self._scores[image] = score
         self.scored.emit()

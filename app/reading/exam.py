@@ -39,6 +39,8 @@ class Exam(QObject):
     opened = Signal()
     moved = Signal()
     """Only the camera, the window or a measurement changed: the viewports alone need painting."""
+    corrected = Signal(Header)
+    """The reader has set the threshold, side or view of the image with this header of its own."""
     failed = Signal(object)
 
     def __init__(self, log: DecisionLog, preferences: Preferences, parent: QObject) -> None:
@@ -152,7 +154,9 @@ class Exam(QObject):
             film.mask = film.mask.with_threshold(threshold)
             film.threshold_is_chosen = threshold is not None
             film.tiles, film.analysis = {}, None
+            self.draft.proposal = None
             self.analysing.cancel(film)
+            self.corrected.emit(film.mammogram.header)
             self._settle()
 
     def set_view(self, film: Film, choice: tuple[Side, str] | None) -> None:
@@ -163,6 +167,7 @@ class Exam(QObject):
             film.header = corrections.corrected_header(self._log, film.digest, mammogram.header)
             film.hung = hang(film.header, automatic.grey, automatic.region)
             self.arrangement.correct(film.header)
+            self.corrected.emit(mammogram.header)
             self.choose(film.header)
 
     def _save(self, write: Callable[..., None], digest: str, *decision: object) -> bool:

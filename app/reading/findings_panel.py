@@ -118,8 +118,13 @@ class FindingsPanel(QWidget):
         self.notice.setVisible(bool(self.notice.text()))
         self.heat.setCurrentText(exam.display.heat)
         self._threshold_name.setText(f"From {exam.display.heat_threshold:.2f}")
-        self.outcome.setText(self._outcomes())
         self._marks = marks(exam)
+        accepted = [
+            f"{mark.name} is your finding {exam.draft.report.lesions.index(lesion) + 1}"
+            for mark in self._marks
+            if (lesion := exam.draft.accepted_as(mark.film, mark.finding))
+        ]
+        self.outcome.setText(f"{self._outcomes()}\n{'; '.join(accepted)}".strip())
         fill(self.table, [_row(mark) for mark in self._marks])
         for row, mark in enumerate(self._marks):
             if mark.is_selected:
@@ -144,7 +149,7 @@ class FindingsPanel(QWidget):
 def _row(mark: Mark) -> QTreeWidgetItem:
     finding = mark.finding
     cells = [
-        f"{mark.number} {_VERDICT_SIGNS[mark.verdict]}".strip(),
+        f"{mark.name} {_VERDICT_SIGNS[mark.verdict]}".strip(),
         mark.film.header.title,
         finding.kind.title(),
     ]

@@ -21,6 +21,11 @@ class Mark:
     verdict: str
     is_selected: bool
 
+    @property
+    def name(self) -> str:
+        """Unlike the reader's findings, which have numbers of their own."""
+        return f"M{self.number}"
+
 
 def marks(exam: Exam) -> list[Mark]:
     weak = exam.display.weak_findings

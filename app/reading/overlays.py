@@ -41,7 +41,7 @@ class Overlays:
         if display.grid:
             self._grid(display.grid_px, hovered_px)
         for mark in marks:
-            if not mark.verdict:
+            if not mark.verdict or mark.is_selected:
                 self._mark(mark)
 
     def reader_mark(self, box_px: Box, number: str, is_selected: bool = False) -> None:
@@ -116,7 +116,9 @@ class Overlays:
         )
         painter.drawRect(rect)
         above = rect.topLeft() - QPointF(0, painter.fontMetrics().height() + 3)
-        draw_block(painter, [Line(str(mark.number), colour)], above, backed=True)
+        draw_block(
+            painter, [Line(f"{mark.name} {mark.verdict}".strip(), colour)], above, backed=True
+        )
 
     def measurement(self, measurement: Measurement) -> None:
         painter = self._painter

@@ -81,14 +81,14 @@ class Draft(QObject):
 
     def verdict(self, film: Film, finding: Finding) -> str:
         """What the reader has made of one of the model's marks, if anything."""
-        if self._accepted_as(film, finding):
+        if self.accepted_as(film, finding):
             return "accepted"
         return "rejected" * any(m.is_of(film.digest, finding.box_px) for m in self.report.rejected)
 
     def select(
         self, lesion_id: str | None = None, proposal: tuple[Film, Finding] | None = None
     ) -> None:
-        if proposal and (lesion := self._accepted_as(*proposal)):
+        if proposal and (lesion := self.accepted_as(*proposal)):
             lesion_id, proposal = lesion.id, None
         self._selected_id, self.proposal = lesion_id, proposal
         self.changed.emit()
@@ -140,7 +140,7 @@ class Draft(QObject):
             self.compared.add(date)
             self._try(lambda study: self._store.note_compared(study, date))
 
-    def _accepted_as(self, film: Film, finding: Finding) -> Lesion | None:
+    def accepted_as(self, film: Film, finding: Finding) -> Lesion | None:
         marks = self.marks_on(film)
         return next((each for _, each, m in marks if m.is_of(film.digest, finding.box_px)), None)
 

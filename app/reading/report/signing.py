@@ -25,8 +25,9 @@ class _Signature(Question):
 
     def act(self) -> None:
         signed = Signed.now(self.signer.text(), self.words())
-        if self._exam.draft.edit(lambda report: self.signed(report, signed)):
-            self._exam.preferences.change(signer=signed.signer)
+        if not self._exam.draft.edit(lambda report: self.signed(report, signed)):
+            raise MammoscopeError("Not saved. The reason is at the foot of the window.")
+        self._exam.preferences.change(signer=signed.signer)
 
     def words(self) -> str:
         raise NotImplementedError

@@ -3,6 +3,8 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QFileDialog
 
 from app.reading.marks import marks
+from cad_core.curation.log import DecisionLog
+from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
 from cad_core.reporting.store import ReportStore, confirmed_lesions
 from tests.support.images import write_exam, write_view
@@ -133,3 +135,35 @@ def test_saved_results_reopen_in_the_same_place(reader, draft, home, tmp_path, m
     rows, columns = green(viewport)
     corner = reader.point(viewport, 100, 400)
     assert (columns.min(), rows.max()) == pytest.approx(corner.toTuple(), abs=2)
+
+
+def test_an_addendum_that_cannot_be_saved_is_not_thrown_away(reader, draft, monkeypatch):
+    def record(*_):
+        raise MammoscopeError("database or disk is full")
+
+    draft.edit(lambda _: report_on(reader.exam.active.header))
+    reader.screen.run("addendum")
+    reader.dialog.text.setPlainText("Biopsy booked.")
+    reader.dialog.signer.setText("Dr B")
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(DecisionLog, "record", record)
+        reader.answer()
+    assert reader.dialog.problem.text().startswith("Not saved")
+    reader.answer()
+    assert [each.text for each in draft.report.addenda] == ["Biopsy booked."]
+
+
+def test_the_models_numbers_are_not_the_findings(reader, draft):
+    draw(reader)
+    reader.press("H", "N", "Y")
+    panel = reader.screen.findings
+    assert panel.table.topLevelItem(0).text(0) == "M1 ✓"
+    assert "M1 is your finding 2" in panel.outcome.text()
+
+
+def test_a_new_threshold_leaves_no_unseen_mark_to_accept(reader, draft):
+    reader.press("H", "N")
+    reader.exam.set_threshold(reader.exam.active, 254)
+    reader.wait()
+    reader.press("Y")
+    assert (marks(reader.exam), draft.report.lesions) == ([], ())

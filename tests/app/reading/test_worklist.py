@@ -92,3 +92,17 @@ def test_by_score_an_unscored_study_comes_first(reader, worklist, tmp_path):
     reader.screen.run("shows-scores")
     scores = [float(row.split()[-1]) for row in rows(worklist)[1:]]
     assert (len(scores), scores) == (4, sorted(scores, reverse=True))
+
+
+def test_scores_follow_the_readers_side_and_threshold(reader, tmp_path):
+    reader.open(write_view(tmp_path / "a", "L"))
+    reader.screen.run("shows-scores")
+    reader.wait()
+    exam, ahead = reader.exam, reader.screen.ahead
+    score = ahead.scores(exam.study).breasts["L"]
+    exam.set_view(exam.active, ("R", "CC"))
+    reader.wait()
+    assert ahead.scores(exam.study).breasts == {"R": score}
+    exam.set_threshold(exam.active, 254)
+    reader.wait()
+    assert rows(reader.screen.worklist)[0].endswith("Not scored")
