@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import unicodedata
 from importlib.resources import files
 from xml.sax.saxutils import escape
 
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont
-from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.pdfbase.ttfonts import TTFError, TTFont
 
 FONT = "Text"
-_EMBEDDED = TTFont(FONT, str(files("font_roboto") / "files" / "Roboto-Regular.ttf"))
-_EAST_ASIAN = {"STSong-Light": "gbk", "HeiseiMin-W3": "cp932", "HYSMyeongJo-Medium": "cp949"}
-"""Fonts that PDF viewers supply themselves, each with the character set that it covers."""
-for _font in (_EMBEDDED, *map(UnicodeCIDFont, _EAST_ASIAN)):
-    registerFont(_font)
+_OWN = TTFont(FONT, str(files("font_roboto") / "files" / "Roboto-Regular.ttf"))
+registerFont(_OWN)
+SYSTEM_FONTS = (
+    *("msyh.ttc", "msgothic.ttc", "malgun.ttf"),  # Windows
+    "Arial Unicode.ttf",  # macOS
+    *("DroidSansFallbackFull.ttf", "wqy-microhei.ttc", "NanumGothic.ttf"),  # Linux
+)
+"""For Chinese, Japanese and Korean, which need neither joining nor a right-to-left line."""
+CAVEAT = "Letters that this page cannot show are given as Unicode numbers, [U+…]."
 
 
 def markup(text: str) -> str:
@@ -24,22 +28,26 @@ def markup(text: str) -> str:
     return "".join(_run("".join(run), font) for font, run in runs)
 
 
-def caveat(text: str) -> str:
-    """What whoever reads the page must be told about its lettering, if anything."""
-    fonts = set(map(_font_of, unicodedata.normalize("NFC", text)))
-    notes = []
-    if fonts.intersection(_EAST_ASIAN):
-        notes.append("Chinese, Japanese and Korean text needs a viewer that has fonts for it.")
-    if None in fonts:
-        notes.append("Letters that this page cannot show are given as Unicode numbers, [U+…].")
-    return " ".join(notes)
+def can_show(text: str) -> bool:
+    return all(map(_font_of, unicodedata.normalize("NFC", text)))
+
+
+@functools.cache
+def _characters(file: str) -> frozenset[int]:
+    """Those that a font has, which is registered under its file's name. None if it is absent."""
+    try:
+        font = TTFont(file, file)
+    except TTFError:
+        return frozenset()
+    registerFont(font)
+    return frozenset(code for code, glyph in font.face.charToGlyph.items() if glyph)
 
 
 def _font_of(character: str) -> str | None:
-    if character.isspace() or ord(character) in _EMBEDDED.face.charToGlyph:
+    if ord(character) in _OWN.face.charToGlyph or character.isspace():
         return FONT
-    covering = (font for font, codec in _EAST_ASIAN.items() if character.encode(codec, "ignore"))
-    return next(covering, None) if character.isprintable() else None
+    fonts = SYSTEM_FONTS if unicodedata.east_asian_width(character) != "N" else ()
+    return next((font for font in fonts if ord(character) in _characters(font)), None)
 
 
 def _run(text: str, font: str | None) -> str:

@@ -41,8 +41,8 @@ def write_pdf(results: Results) -> bytes:
     date = next((str(each.study_date) for each in results.images if each.study_date), "No date")
     views = ", ".join(dict.fromkeys(image.title for image in results.images))
     sections = [("Patient", who), ("Study", f"{date}; {views}"), *results.sections]
-    if caveat := lettering.caveat("".join(text for _, text in sections)):
-        sections.append(("Lettering", caveat))
+    if not lettering.can_show("".join(text for _, text in sections)):
+        sections.append(("Lettering", lettering.CAVEAT))
     rows = [[_paragraph(heading, _QUIET), _paragraph(text)] for heading, text in sections]
     rule = ("LINEBELOW", (0, 1), (-1, 1), 0.4, "#99a2ab")
     story = [

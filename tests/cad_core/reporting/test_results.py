@@ -14,6 +14,7 @@ from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Label
 from cad_core.imaging.mammogram import load
 from cad_core.imaging.samples import sample_exams
+from cad_core.reporting import lettering
 from cad_core.reporting.dicom.objects import dicom_files
 from cad_core.reporting.dicom.source import UTF_8
 from cad_core.reporting.dicom.stored_marks import StoredMark, read_marks
@@ -148,17 +149,19 @@ def test_analyze_writes_model_results_that_say_whose_they_are(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("name", "printed", "note"),
+    ("name", "has_fonts", "printed"),
     [
-        ("山田^さくら", "山田, さくら", "needs a viewer"),
-        ("김^희중", "김, 희중", "needs a viewer"),
-        ("نور^علي", "[U+0646 U+0648 U+0631], [U+0639 U+0644 U+064A]", "Unicode numbers"),
+        ("山田^さくら", True, "山田, さくら"),
+        ("山田", False, "[U+5C71 U+7530]"),
+        ("نور^علي", True, "[U+0646 U+0648 U+0631], [U+0639 U+0644 U+064A]"),
     ],
 )
-def test_the_pdf_loses_no_name(tmp_path, name, printed, note):
+def test_the_pdf_loses_no_name(tmp_path, monkeypatch, name, has_fonts, printed):
+    if not has_fonts:
+        monkeypatch.setattr(lettering, "SYSTEM_FONTS", ("absent.ttf",))
     study = study_of(write_view(tmp_path / "a", SpecificCharacterSet=UTF_8, PatientName=name))
     results = reader_results(study, report_on(study.images[0]), study.images)
     (pdf := tmp_path / "a.pdf").write_bytes(write_pdf(results))
     text = output_of("pdftotext", "-layout", pdf, "-")[1]
     assert printed in text
-    assert note in text
+    assert (lettering.CAVEAT in text) == ("U+" in printed)
