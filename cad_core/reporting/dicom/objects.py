@@ -46,11 +46,10 @@ def dicom_files(
 def _objects(results: Results, analyses: Mapping[Header, Analysis]) -> Iterator[Dataset]:
     """An exam that spans several DICOM studies, as in CBIS-DDSM, gets a set in each."""
     studies: dict[str, dict[Header, Source]] = defaultdict(dict)
-    named = set()
+    ids = {image.instance_uid: image.id for image in results.images}
     for source in map(Source.read, results.images):
-        if source.header.instance_uid in named:
-            raise CannotBeReferenced(source.header.path, "another image has the same UID")
-        named.add(source.header.instance_uid)
+        if ids[source.header.instance_uid] != source.header.id:
+            raise CannotBeReferenced(source.header.path, "another view has the same UID")
         studies[source.identity.StudyInstanceUID][source.header] = source
     pdf = write_pdf(results)
     for sources in studies.values():

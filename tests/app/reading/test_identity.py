@@ -15,7 +15,7 @@ from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.retention import received_studies, remove_patient
 from cad_core.workstation.settings import Retention
 from tests.support.images import item, phantom, write_dicom, write_exam, write_view
-from tests.support.reports import JANE, report_on, study_of
+from tests.support.reports import JANE, output_of, report_on, study_of
 
 
 def write_pictures(folder, seed, names=("LCC", "RCC")):
@@ -83,6 +83,14 @@ def test_views_that_share_a_uid_keep_their_own_marks(tmp_path):
     assert results.regions[0].image == study.images[0]
     with pytest.raises(UnreadableFile, match="same UID"):
         list(dicom_files(results, {}))
+
+
+def test_a_report_is_written_although_an_image_is_open_in_two_encodings(tmp_path):
+    write_view(tmp_path / "cd", SOPInstanceUID="1.2.9", SeriesInstanceUID="1.2.8")
+    assert output_of("dcmcjpls", tmp_path / "cd", tmp_path / "pacs")[0] == 0
+    study = study_of(tmp_path)
+    results = reader_results(study, report_on(study.images[0]), study.images)
+    assert [name.split("-")[1] for name, _ in dicom_files(results, {})] == ["SR", "DOC", "PR"]
 
 
 def test_a_later_ultrasound_makes_no_prior_of_the_mammogram(reader, tmp_path):
