@@ -94,7 +94,6 @@ class FindingsPanel(QWidget):
         """Jumps to the next finding."""
         row = (self.table.currentIndex().row() + 1) % max(1, len(self._marks))
         if item := self.table.topLevelItem(row):
-            self.table.setCurrentItem(item)
             self._jump(item)
 
     def _slider(self, field: str, maximum: int) -> QSlider:
@@ -105,9 +104,11 @@ class FindingsPanel(QWidget):
         return slider
 
     def _jump(self, item: QTreeWidgetItem) -> None:
-        mark = self._marks[self.table.indexOfTopLevelItem(item)]
+        row = self.table.indexOfTopLevelItem(item)
+        mark = self._marks[row]
         jump_to(self._exam, mark.film, mark.finding.box_px)
         self._exam.draft.select(proposal=(mark.film, mark.finding))
+        self.table.setCurrentIndex(self.table.model().index(row, 0))  # also if it is accepted
 
     def _refresh(self) -> None:
         exam, runner = self._exam, self._exam.model.runner

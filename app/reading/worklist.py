@@ -164,10 +164,11 @@ class Worklist(QWidget):
         if note == "prior" and status is Status.UNREAD:
             what[1] = "Prior"
         if settings.teaching:
-            who, what[0] = [f"Case {number}", ""], f"{len(study.images)} images"
-        if self._score(study) is None:
-            if settings.shows_scores or settings.order == "Model score":
-                who, what = [*who, ""], [*what, "Not scored"]
+            count = len(study.images)
+            who, what[0] = [f"Case {number}", ""], f"{count} image{'s' * (count != 1)}"
+        uses_scores = settings.shows_scores or settings.order == "Model score"
+        if uses_scores and self._score(study) is None:
+            who, what = [*who, ""], [*what, "Not scored"]
         elif settings.shows_scores:
             scores = self._ahead.scores(study)
             sides = sorted(scores.breasts, key=str, reverse=True)

@@ -167,3 +167,11 @@ def test_a_new_threshold_leaves_no_unseen_mark_to_accept(reader, draft):
     reader.wait()
     reader.press("Y")
     assert (marks(reader.exam), draft.report.lesions) == ([], ())
+
+
+def test_next_finding_goes_on_past_an_accepted_mark(reader, tmp_path):
+    reader.open(*write_exam(tmp_path)[:2])
+    reader.press("H", "N", "Y")
+    count = len(marks(reader.exam))
+    reader.press(*"N" * (count + 1))
+    assert [mark.name for mark in marks(reader.exam) if mark.is_selected] == ["M2"]
