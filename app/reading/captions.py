@@ -41,6 +41,8 @@ def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
     lines += [Line(label, theme.CAUTION) for label in sorted(header.labels)]
     if header.frames > 1:
         lines.append(Line(f"Frame {film.mammogram.frame + 1} of {header.frames}", theme.TEXT))
+    if exam.study and any(late.id == header.id for late in exam.draft.came_late(exam.study)):
+        lines.append(Line("Arrived after signing: needs an addendum", theme.CAUTION))
     if slot.alternatives:
         lines.append(Line(f"{slot.alternatives} more of this view", theme.CAUTION))
     if header != film.mammogram.header:

@@ -95,9 +95,15 @@ class ReportStore:
         }:
             self._index(digest, study)
         self._log.record(study.id, "report", "report", msgspec.to_builtins(after))
-        if after.signature and not before.signature:
+        if (after.signature, after.addenda) != (before.signature, before.addenda):
+            images = {image.id for image in study.mammograms} | self.covered().get(study.id, set())
+            self._log.record(_WORKLIST, "covered", study.id, sorted(images))
             self.set_status(study, Status.REPORTED)
         return after
+
+    def covered(self) -> dict[str, set[str]]:
+        """For each signed study, the images that it had at any of its signatures."""
+        return {key: set(ids) for key, ids in self._log.latest(_WORKLIST, "covered").items()}
 
     def statuses(self) -> dict[str, Status]:
         return {key: Status(value) for key, value in self._log.latest(_WORKLIST, "status").items()}

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 
 from app.reading.film import Film
 from cad_core.errors import MammoscopeError
+from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study
 from cad_core.inference.findings import Finding
 from cad_core.reporting.report import Lesion, Mark, Report, can_link
@@ -27,7 +28,7 @@ class Draft(QObject):
     def __init__(self, store: ReportStore, parent: QObject) -> None:
         super().__init__(parent)
         self._store = store
-        self._statuses = store.statuses()
+        self._statuses, self._covered = store.statuses(), store.covered()
         self.open(None)
 
     def open(self, study: Study | None) -> None:
@@ -120,7 +121,14 @@ class Draft(QObject):
         self._travel(self._redo, self._undo)
 
     def status(self, study: Study) -> Status:
+        if self.came_late(study):
+            return Status.UNREAD
         return self._statuses.get(study.id, Status.UNREAD)
+
+    def came_late(self, study: Study) -> list[Header]:
+        """The images that arrived after signing. An addendum takes them in."""
+        covered = self._covered.get(study.id)
+        return [image for image in study.mammograms if covered and image.id not in covered]
 
     def set_status(self, status: Status) -> None:
         if not self.report.signature:
@@ -160,15 +168,15 @@ class Draft(QObject):
 
     def _save(self, change: Change) -> bool:
         def save(study: Study) -> None:
-            was_signed, self.report = self.report.signature, self._store.update(study, change)
-            if self.report.signature and not was_signed:
+            was, self.report = self.report, self._store.update(study, change)
+            if (self.report.signature, self.report.addenda) != (was.signature, was.addenda):
                 self.reread_statuses()
 
         return self._try(save)
 
     def reread_statuses(self) -> None:
         try:
-            self._statuses = self._store.statuses()
+            self._statuses, self._covered = self._store.statuses(), self._store.covered()
         except MammoscopeError as error:
             self.failed.emit(error)
         self.status_changed.emit()

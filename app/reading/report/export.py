@@ -109,7 +109,9 @@ def _reader_results(screen: ReadingScreen) -> Callable[[], Results]:
     report = exam.draft.report
     if not report.signature:
         report = replace(report, compared=tuple(sorted(exam.draft.compared)))
-    return partial(reader_results, exam.study, report, exam.mammograms)
+    late = {image.id for image in exam.draft.came_late(exam.study)}
+    images = [image for image in exam.mammograms if image.id not in late]
+    return partial(reader_results, exam.study, report, images)
 
 
 def _save(screen: ReadingScreen, files: Files, folder: Path) -> None:

@@ -4,12 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 
+from app.reading.captions import identity_lines
 from cad_core.errors import UnreadableFile
 from cad_core.imaging.files import read_header
 from cad_core.imaging.mammogram import load
 from cad_core.reporting.dicom.objects import dicom_files
+from cad_core.reporting.report import Signed
 from cad_core.reporting.results import reader_results
 from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.retention import received_studies, remove_patient
@@ -31,17 +34,29 @@ def state(reader):
     return reader.exam.draft.status(reader.exam.study), len(reader.exam.draft.report.lesions)
 
 
+def test_an_image_that_arrives_after_signing_waits_for_an_addendum(reader, tmp_path):
+    reader.open(write_view(tmp_path / "a.dcm", "L"))
+    sign(reader)
+    reader.open(write_view(tmp_path / "b.dcm", "R", seed=1))
+    draft, viewport = reader.exam.draft, reader.viewport("RCC")
+    assert state(reader) == ("Unread", 1)
+    lines = identity_lines(reader.exam, viewport.slot, viewport.film)
+    assert any("after signing" in line.text for line in lines)
+    draft.edit(lambda report: replace(report, addenda=(Signed.now("Dr B", "RCC is normal"),)))
+    assert state(reader) == ("Reported", 1)
+
+
 def test_other_pictures_under_the_same_names_are_another_study(reader, tmp_path):
     write_pictures(tmp_path, 0, ["LCC"])
     reader.open(tmp_path)
     sign(reader)
     write_pictures(tmp_path, 0, ["RCC"])
     reader.open(tmp_path)
-    assert state(reader) == ("Reported", 1)
+    assert state(reader) == ("Unread", 1)  # the same report, with a view that it does not cover
     for seed, names, expected in (
         (1, ["RCC"], ("Unread", 0)),
         (1, ["LCC"], ("Unread", 0)),
-        (0, ["LCC", "RCC"], ("Reported", 1)),
+        (0, ["LCC", "RCC"], ("Unread", 1)),
     ):
         write_pictures(tmp_path, seed, names)
         reader.open(tmp_path)
@@ -52,7 +67,7 @@ def test_a_report_stays_when_a_file_with_the_birth_date_is_opened(reader, tmp_pa
     reader.open(write_view(tmp_path / "a"))
     sign(reader)
     reader.open(write_view(tmp_path / "b", "R", seed=1, **JANE))
-    assert (len(reader.exam.study.images), state(reader)) == (2, ("Reported", 1))
+    assert (len(reader.exam.study.images), state(reader)) == (2, ("Unread", 1))
     reader.restart()
     reader.open(write_view(tmp_path / "c", seed=2, PatientBirthDate="19990909"))
     assert state(reader) == ("Unread", 0)
