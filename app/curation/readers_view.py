@@ -20,9 +20,10 @@ from cad_core.curation.review import RULE, Review, Status
 
 _KINDS = f"Verdict files (*{exchange.VERDICTS_SUFFIX})"
 _STEPS = (
-    "The package holds the patches under pseudonyms, with no classes and no verdicts. The other"
-    " reader opens it in Mammoscope, labels it, saves a verdict file and sends that back. Merging"
-    " the same file again, or a later one, does no harm."
+    "The package holds the patches under pseudonyms, with no classes and no verdicts. Those"
+    " excluded as a label or film edge stay here, as they may show a name. The other reader opens"
+    " it in Mammoscope, labels it, saves a verdict file and sends that back. Merging the same file"
+    " again, or a later one, does no harm."
 )
 
 

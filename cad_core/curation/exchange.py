@@ -14,7 +14,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from cad_core.curation import verdicts, words
+from cad_core.curation import shards, verdicts, words
+from cad_core.curation.contents import Contents
 from cad_core.curation.dataset import CATALOGUE, DataSet, Settings
 from cad_core.curation.log import Decision, DecisionLog, timestamp
 from cad_core.curation.review import Review
@@ -37,11 +38,13 @@ class _VerdictFile(_Version):
 
 
 def write_package(review: Review, folder: Path, progress: Progress = no_progress) -> str:
-    """A data set with pixels and hints, but no classes, verdicts, held-back images or key."""
+    """A data set with pixels and hints, but no classes, verdicts, key, or likely names."""
     contents, dataset = review.contents, review.contents.dataset
     dataset.refuse_package()
     refuse_occupied(folder)
-    rows = np.flatnonzero(~review.held())
+    held, labels = review.held(), review.film_labels()
+    withheld = review.may_show_names() & ~held
+    rows = np.flatnonzero(~held & ~withheld)
     if not rows.size:
         raise MammoscopeError("There are no patches to send, or all are held back.")
     # The order in which images were added may follow their class or their patients' names.
@@ -65,14 +68,40 @@ def write_package(review: Review, folder: Path, progress: Progress = no_progress
             sources.append(Source(f"image {name}", contents.patient(image), side=side, view=view))
             facts = msgspec.structs.replace(image.facts, digest=aliases[index], held="", remark="")
             cut.append((done + 1, facts, name))
-            shutil.copyfile(dataset.shard_path(image.entry.shard), package.shard_path(name))
+            shard = package.shard_path(name)
+            if image.facts.digest in labels:
+                _write_only(contents, rows[contents.image_of[rows] == index], shard)
+            else:
+                shutil.copyfile(dataset.shard_path(image.entry.shard), shard)
         package.add(sources)
         package.store_rows(cut, patches.tolist())
         # Unlike its data set, a package is meant for others to read.
         shutil.copymode(draft / "shards", draft)
         shutil.copymode(package.shard_path("1"), draft / CATALOGUE)
-    held = len(contents) - len(rows)
-    return f"Packed {len(rows):,} patches" + (f"; {held:,} are held back." if held else ".")
+    said = [f"Packed {len(rows):,} patches"]
+    if held.any():
+        said.append(f"{held.sum():,} are held back")
+    if withheld.any():
+        said.append(
+            f"{withheld.sum():,} on a label or film edge stay here, as they may show a name"
+        )
+    return "; ".join(said) + "."
+
+
+def _write_only(contents: Contents, rows: np.ndarray, path: Path) -> None:
+    """A shard in which all but these patches of one image is black, in the overview too."""
+    image, slots = contents.image(rows[0]), contents.patches["slot"][rows]
+    shard = contents.dataset.shard_path(image.entry.shard)
+    pixels = shards.read_patches(shard, range(slots.max() + 1))
+    pixels.codes[np.setdiff1d(np.arange(len(pixels.codes)), slots)] = 0
+    overview = contents.overview(image)
+    shown = np.zeros_like(overview)
+    height, width = overview.shape
+    to_overview = np.diag([width / image.facts.columns, height / image.facts.rows, 1])
+    for row in rows:
+        area = contents.box_px(row).transformed(to_overview).slices
+        shown[area] = overview[area]
+    shards.write_shard(path, pixels, shown)
 
 
 def write_verdicts(dataset: DataSet, log: DecisionLog, path: Path, reader: str | None) -> int:

@@ -13,7 +13,8 @@ import numpy as np
 from cad_core.curation import verdicts
 from cad_core.curation.contents import Contents, CutImage
 from cad_core.curation.log import DecisionLog
-from cad_core.curation.verdicts import READING, RULING, Verdict
+from cad_core.curation.verdicts import READING, RULING, Reason, Verdict
+from cad_core.imaging.geometry import Box
 
 RULE = (
     "An adjudicator's verdict is final. Otherwise a patch is kept or excluded when all who judged"
@@ -61,13 +62,14 @@ class Review:
         self.sheets: dict[str, Sheet] = defaultdict(lambda: Sheet(len(contents)))
         self.rulings = Sheet(len(contents))
         digests = {image.facts.digest for image in contents.images}
-        elsewhere = {}
+        self._elsewhere: dict[tuple[str, str, str], Verdict | None] = {}
+        """Verdicts on boxes that are no patch here, by reader, image and box."""
         for each in log.history(digests, READING):
             if (row := contents.rows.get((each.image, each.subject))) is not None:
                 self.sheets[each.reader].put(row, _verdict(each.value))
             else:
-                elsewhere[each.reader, each.image, each.subject] = _verdict(each.value)
-        self._inherit(elsewhere)
+                self._elsewhere[each.reader, each.image, each.subject] = _verdict(each.value)
+        self._inherit()
         for each in log.history(digests, RULING):
             if (row := contents.rows.get((each.image, each.subject))) is not None:
                 self.rulings.put(row, _verdict(each.value))
@@ -136,10 +138,32 @@ class Review:
         """Whether each patch's image is held back."""
         return self.contents.by_patch([self.is_held(each) for each in self.contents.images], bool)
 
-    def _inherit(self, elsewhere: Mapping[tuple[str, str, str], Verdict | None]) -> None:
+    def film_labels(self) -> dict[str, set[Box]]:
+        """By image, the boxes excluded as a label or film edge. Any of them may show a name."""
+        flags = [(key[1:], verdict) for key, verdict in self._elsewhere.items()]
+        statuses = self.statuses()
+        for row in np.flatnonzero(statuses >= Status.EXCLUDED).tolist():
+            own = (*self.verdicts_on(row).values(), self.rulings.verdicts.get(row))
+            flags += [(self.contents.keys[row], verdict) for verdict in own]
+        boxes = defaultdict(set)
+        for (digest, subject), verdict in flags:
+            if verdict and verdict.reason is Reason.EDGE:
+                boxes[digest].add(verdicts.from_subject(subject))
+        return dict(boxes)
+
+    def may_show_names(self) -> np.ndarray:
+        """Whether each patch shares pixels with one of `film_labels`, and has not been kept."""
+        labels, shows = self.film_labels(), np.zeros(len(self.contents), bool)
+        for row in np.flatnonzero(self.statuses() != Status.KEPT).tolist():
+            if boxes := labels.get(self.contents.keys[row][0]):
+                own = self.contents.box_px(row)
+                shows[row] = any(own.overlap(box).area for box in boxes)
+        return shows
+
+    def _inherit(self) -> None:
         """A flag on a box of another grid excludes the patches that share half of either."""
         flags = defaultdict(list)
-        for (reader, digest, subject), verdict in elsewhere.items():
+        for (reader, digest, subject), verdict in self._elsewhere.items():
             if verdict and verdict.reason:
                 flags[digest].append((reader, verdicts.from_subject(subject), verdict))
         for row, (digest, subject) in enumerate(self.contents.keys if flags else ()):

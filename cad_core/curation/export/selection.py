@@ -15,7 +15,6 @@ from cad_core.curation import words
 from cad_core.curation.audit import Audit, audit
 from cad_core.curation.review import Review, Status
 from cad_core.curation.shards import Pixels
-from cad_core.curation.verdicts import Reason
 
 ANGLES = (5, 10, 15, 20)
 
@@ -47,12 +46,11 @@ class Selection:
             self.class_of = np.where(is_lesion, words.ABNORMAL, self.class_of)
             self.classes = [words.NORMAL, words.ABNORMAL, *{words.UNLABELLED} & set(self.classes)]
         wanted = [Status.KEPT] if choices.reviewed_only else [Status.KEPT, Status.UNREVIEWED]
-        self.included = np.isin(self.statuses, wanted) & ~self.held
-        self.set_aside = (self.statuses == Status.EXCLUDED) & ~self.held
+        self._may_show_names = review.may_show_names()
+        may_leave = ~self.held & ~self._may_show_names
+        self.included = np.isin(self.statuses, wanted) & may_leave
+        self.set_aside = (self.statuses == Status.EXCLUDED) & may_leave
         self.set_aside &= contents.splits != "train"
-        for row in np.flatnonzero(self.set_aside).tolist():  # A film's label may bear a name.
-            if any(each.reason is Reason.EDGE for each in review.counted_verdicts(row)):
-                self.set_aside[row] = False
         self.parts = {split: self._items(self.included, split) for split in words.SPLITS}
         """By split; the excluded patches of a split are under "test/excluded" and the like."""
         self.parts |= {f"{s}/excluded": self._items(self.set_aside, s) for s in words.SPLITS[1:]}
@@ -68,12 +66,14 @@ class Selection:
         fate = "left out" if self.choices.reviewed_only else "included"
         lines = [
             f"{self.included.sum():,} of {len(self.contents):,} patches are in the export.",
-            f"{count(Status.UNREVIEWED, free)} unreviewed: {fate}.",
+            f"{count(Status.UNREVIEWED, free & ~self._may_show_names)} unreviewed: {fate}.",
             f"{count(Status.DISPUTED, free)} disputed: left out.",
             f"{count(Status.EXCLUDED, free)} excluded: left out, with {self.set_aside.sum():,} from"
             " validation and test stored apart.",
             f"{self.held.sum():,} in images that are held back: left out.",
         ]
+        if (beside := count(Status.UNREVIEWED, free & self._may_show_names)) != "0":
+            lines.append(f"{beside} more unreviewed overlap a label or film edge: left out.")
         if self.choices.balance:
             copies = sum(item.degrees > 0 for item in self.parts["train"])
             lines.append(f"{copies:,} flipped and rotated copies level the training classes.")

@@ -53,7 +53,11 @@ def room_for(size_bytes):
 def test_hdf5_holds_the_kept_and_sets_excluded_test_patches_aside(tmp_path, dataset):
     review = review_of(dataset)
     contents, pixels = review.contents, all_pixels(review.contents)
-    blurred, labelled, disputed = np.flatnonzero(contents.splits == "test")[:3].tolist()
+    tested = np.flatnonzero(contents.splits == "test").tolist()
+    boxes = [contents.box_px(row) for row in tested]
+    apart = [sum(bool(box.overlap(other).area) for other in boxes) == 1 for box in boxes]
+    labelled = tested.pop(apart.index(True))
+    blurred, disputed = tested[:2]
     given = {blurred: Verdict(Reason.BLUR), labelled: Verdict(Reason.EDGE), disputed: KEPT}
     review.decide(READING, "A", given)
     review.decide(READING, "B", {disputed: Verdict(Reason.BLUR)})

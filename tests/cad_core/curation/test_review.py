@@ -8,6 +8,7 @@ import pytest
 from cad_core.curation import exchange, verdicts
 from cad_core.curation.agreement import agreement
 from cad_core.curation.dataset import DataSet
+from cad_core.curation.export.selection import Choices, Selection
 from cad_core.curation.labelling import Filter, Labelling
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.recipe import Recipe
@@ -125,6 +126,31 @@ def test_a_package_is_blind_and_its_verdicts_merge_in_any_order(tmp_path, datase
         assert (all_pixels(review.contents)[row] == all_pixels(there.contents)[5]).all()
         assert len(log.history([review.contents.keys[row][0]], READING)) == 2
     assert said.startswith("Merged 0 new")
+
+
+def test_what_a_reader_took_for_a_label_stays_out_of_packages_and_exports(tmp_path, dataset):
+    review = review_of(dataset)
+    contents, image = review.contents, review.contents.image(0)
+    own = np.flatnonzero(contents.image_of == contents.image_of[0])
+    label = contents.box_px(0)
+    touching = [row for row in own if contents.box_px(row).overlap(label).area]
+    assert 1 < len(touching) < len(own)
+    review.decide(READING, "A", {0: Verdict(Reason.EDGE)})
+    review.decide(READING, "B", {0: KEPT})
+    assert np.flatnonzero(~Selection(review, Choices()).included).tolist() == touching
+    assert "may show a name" in exchange.write_package(review, tmp_path / "package")
+    there = review_of(DataSet(tmp_path / "package")).contents
+    assert len(there) == len(contents) - len(touching)
+    shipped = b"".join(file.read_bytes() for file in (tmp_path / "package/shards").iterdir())
+    is_shipped = [codes.tobytes() in shipped for codes in all_pixels(contents)[own]]
+    assert is_shipped == [row not in touching for row in own]
+    (sent,) = (e for e in there.images if e.facts.digest == dataset.pseudonym(image.facts.digest))
+    overview = there.overview(sent)
+    scale = len(overview) / image.facts.rows
+    area = label.transformed(np.diag([scale, scale, 1])).slices
+    assert np.median(overview[area]) == 0 < np.median(contents.overview(image)[area])
+    review.decide(RULING, "C", {0: KEPT})
+    assert not review.may_show_names().any()
 
 
 def test_foreign_newer_and_damaged_verdict_files_are_refused(tmp_path, dataset):
