@@ -77,7 +77,7 @@ class MainWindow(QMainWindow):
             from app.curation.screen import CurationScreen
 
             self.curation = CurationScreen(
-                self._log, self._settings, self._open_files, self._common
+                self._log, self._settings, lambda: list(self.reading.library.studies), self._common
             )
             self._add(self.curation)
         self._pages.setCurrentWidget(self.curation)
@@ -124,9 +124,6 @@ class MainWindow(QMainWindow):
             row.addWidget(tab)
         page.menuBar().setCornerWidget(corner)
         self._pages.addWidget(page)
-
-    def _open_files(self) -> list[Path]:
-        return [image.path for study in self.reading.library.studies for image in study.images]
 
     def _full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from app.curation.create_form import CreateForm, typed_path
+from app.curation.open_studies import from_open_studies
 from app.curation.parts import STRETCH, Counts, column, form_and_outcome, row
 from app.curation.pictures import PictureView
 from app.curation.workspace import Workspace
@@ -17,13 +18,15 @@ from app.jobs import Jobs
 from app.widgets import button, label, to_image
 from cad_core.curation import building
 from cad_core.curation.dataset import DataSet
-from cad_core.curation.sources.find import find_sources, from_open_images
+from cad_core.curation.sources.find import find_sources
 from cad_core.curation.sources.source import Found
 from cad_core.curation.storage import refuse_occupied
 from cad_core.curation.words import counted
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.resample import resize
+from cad_core.imaging.studies import Study
 from cad_core.learning.tfrecords import read_records
+from cad_core.reporting.store import ReportStore
 
 _TYPING_MS = 400
 _SAMPLES, _SAMPLE_PX = 7, 128
@@ -35,9 +38,9 @@ _INVITATION = (
 
 
 class CreateView(QWidget):
-    def __init__(self, workspace: Workspace, open_files: Callable[[], Sequence[Path]]) -> None:
+    def __init__(self, workspace: Workspace, open_studies: Callable[[], Sequence[Study]]) -> None:
         super().__init__()
-        self._workspace, self._open_files = workspace, open_files
+        self._workspace, self._open_studies = workspace, open_studies
         self._adding_to: DataSet | None = None
         self._found: Found | None = None
         self._is_previewed = False
@@ -62,7 +65,7 @@ class CreateView(QWidget):
     def begin(self, adding_to: DataSet | None) -> None:
         self._adding_to = adding_to
         self._title.setText("Add studies" if adding_to else "New data set")
-        self.form.begin(adding_to, bool(self._open_files()))
+        self.form.begin(adding_to, bool(self._open_studies()))
         self._forget_source()
 
     def refresh(self) -> None:
@@ -70,6 +73,14 @@ class CreateView(QWidget):
         for line in (self.problem, self.notes, self._classes):
             line.setVisible(bool(line.text()))
         self._samples.setVisible(self._samples.picture is not None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Studies may have been opened and outcomes entered since the preview."""
+        if not event.spontaneous():
+            box = self.form.open_studies
+            box.setEnabled(box.isChecked() or bool(self._open_studies()))
+            if box.isChecked():
+                self._forget_source()
 
     def _forget_source(self) -> None:
         self._found = None
@@ -88,7 +99,8 @@ class CreateView(QWidget):
 
     def _preview(self) -> None:
         path, known, adding_to = typed_path(self.form.source), self._found, self._adding_to
-        files = self._open_files() if self.form.open_studies.isChecked() else None
+        studies = self._open_studies() if self.form.open_studies.isChecked() else None
+        home = self._workspace.log.path.parent
         try:
             recipe, options = self.form.recipe, self.form.options
         except MammoscopeError as error:
@@ -98,13 +110,13 @@ class CreateView(QWidget):
         def work(progress: Progress) -> tuple[Found, list[list[str]], building.Preview]:
             found = known or (
                 find_sources(path, options, read_records, progress)
-                if path and files is None
-                else from_open_images(files or (), options, progress)
+                if path and studies is None
+                else from_open_studies(studies or (), ReportStore(home), options, progress)
             )
             counts = building.plan(found, recipe, adding_to.places() if adding_to else {})
             return found, counts, building.preview(found, recipe, self._workspace.log, progress)
 
-        if path or files:
+        if path or studies:
             self.summary.setText("Looking…")
             self.jobs.submit("preview", work, lambda outcome: self._show(*outcome), self._refuse)
 

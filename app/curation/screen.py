@@ -29,6 +29,7 @@ from app.widgets import label, tool_button
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import READING, RULING
+from cad_core.imaging.studies import Study
 
 _HINTS = {
     Step.LABEL: "Blind to other readers · Arrows move · Right-drag to window · Z for 1:1 · F1",
@@ -43,7 +44,7 @@ class CurationScreen(Page):
         self,
         log: DecisionLog,
         settings: QSettings,
-        open_files: Callable[[], Sequence[Path]],
+        open_studies: Callable[[], Sequence[Study]],
         common: Sequence[Group],
     ) -> None:
         super().__init__()
@@ -51,7 +52,8 @@ class CurationScreen(Page):
         self.step = Step.START
         reporting = Jobs("Counting", 1, self)
         self.start_view = StartView(workspace, self.new_data_set, self.ask_to_open)
-        self.create_view, self.label_view = CreateView(workspace, open_files), LabelView(workspace)
+        self.create_view = CreateView(workspace, open_studies)
+        self.label_view = LabelView(workspace)
         self.readers_view = ReadersView(workspace, reporting, self.ask_for_reader)
         self.held_view = HeldView(workspace, self.label_view.overviews)
         self.audit_view = AuditView(workspace, reporting)

@@ -5,6 +5,7 @@ Verdicts are not here but in the `DecisionLog`, since they outlive any one data 
 
 from __future__ import annotations
 
+import copy
 import hmac
 import os
 import secrets
@@ -19,7 +20,7 @@ import numpy as np
 
 from cad_core.curation.cutting import Facts, Patch
 from cad_core.curation.recipe import Recipe
-from cad_core.curation.sources.source import Source
+from cad_core.curation.sources.source import Source, added_again, mark_other_views
 from cad_core.curation.splits import Place, contradicts, place_patients
 from cad_core.curation.storage import open_database, refuse_occupied, staged, transaction
 from cad_core.errors import MammoscopeError
@@ -132,6 +133,19 @@ class DataSet:
         """Lists images to be cut; a known one again only if it or its labels have changed."""
         with self._transaction(write=True) as database:
             places = _places(database)
+            known = {image.source.file: image.source for image in _images(database)}
+            sources = [
+                added_again(known[each.file], each) if each.file in known else copy.copy(each)
+                for each in sources
+            ]
+            listed = {source.file for source in sources}
+            others = [source for source in known.values() if source.file not in listed]
+            were_clear = [source for source in others if not source.has_other_lesions]
+            mark_other_views([*others, *sources])
+            database.executemany(
+                "UPDATE images SET source = ?, facts = NULL WHERE file = ?",
+                ((_json(each), each.file) for each in were_clear if each.has_other_lesions),
+            )
             new = place_patients(sources, places, self.recipe.shares)
             database.executemany(
                 "INSERT INTO patients VALUES (?, ?, ?, ?)", ((k, *v) for k, v in new.items())

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 from cad_core.curation import tables, words
 from cad_core.curation.sources import cbis, folders, listed, mias
-from cad_core.curation.sources.source import Files, Found, Options, Source
+from cad_core.curation.sources.source import Files, Found, Options, Origin, Source, mark_other_views
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile, no_progress
 from cad_core.imaging.files import read_header
 from cad_core.imaging.header import Header, Label
@@ -32,12 +30,7 @@ def find_sources(
     if not path.exists():
         raise MammoscopeError(f"{path}: there is no such file or folder")
     found = _read_layout(path.resolve(), options, read_records, progress)
-    return _completed(found, options, progress)
-
-
-def from_open_images(files: Iterable[Path], options: Options, progress: Progress) -> Found:
-    sources = [Source(os.path.realpath(file), is_crop=options.crops) for file in files]
-    return _completed(Found("the studies open in the reader", sources), options, progress)
+    return completed(found, options, progress)
 
 
 def _read_layout(
@@ -91,7 +84,8 @@ def _from_tables_or_folders(files: Files, options: Options, progress: Progress) 
     return found
 
 
-def _completed(found: Found, options: Options, progress: Progress) -> Found:
+def completed(found: Found, options: Options, progress: Progress) -> Found:
+    """With patients, sides and views, and without the images that cannot be used."""
     sources, left_out = {}, Counter[str]()
     for done, source in enumerate(found.sources):
         progress(done, len(found.sources))
@@ -114,14 +108,17 @@ def _completed(found: Found, options: Options, progress: Progress) -> Found:
         source.side = source.side or header.side or ""
         source.view = next((view for view in (source.view, header.view) if view in VIEWS), "")
         source.is_crop |= Label.CROP in header.labels and not source.outlines
-        if options.all_normal and source.label == words.UNLABELLED:
-            source.label = words.NORMAL
         sources[source.file] = source
     if not sources:
         cause = found.errors[0] if found.errors else next(iter(left_out), "there are none")
         raise MammoscopeError(f"no image in {found.layout} can be used: {cause}")
     found.sources = list(sources.values())
-    _mark_other_views(found.sources)
+    _mark_breasts(found.sources)
+    for source in found.sources:
+        if source.label == words.UNLABELLED and source.origin is Origin.LAYOUT:
+            source.origin = Origin.UNSTATED
+        if source.label == words.UNLABELLED and options.all_normal and not source.has_other_lesions:
+            source.label = words.NORMAL
     found.notes += [f"Left out because {why}: {count:,}." for why, count in left_out.items()]
     if count := sum(each.patient.startswith(UNKNOWN_PATIENT) for each in found.sources):
         found.notes.append(
@@ -145,9 +142,15 @@ def _patient_key(text: str) -> str:
     return number[1] if number else " ".join(text.casefold().split())
 
 
-def _mark_other_views(sources: list[Source]) -> None:
-    """A lesion seen in one view is in the breast's other views too, outlined there or not."""
-    affected = {(each.patient, each.side) for each in sources if each.label in words.LESIONS}
+def _mark_breasts(sources: list[Source]) -> None:
+    """What one row says of a breast's other lesions holds for all its views."""
+    marked = {
+        (each.patient, each.side)
+        for each in sources
+        if each.side
+        and each.has_other_lesions
+        and (each.outlines or each.label not in words.LESIONS)
+    }
     for source in sources:
-        if source.side and (source.patient, source.side) in affected and not source.outlines:
-            source.has_other_lesions = True
+        source.has_other_lesions |= (source.patient, source.side) in marked
+    mark_other_views(sources)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -22,6 +23,12 @@ class Outline(msgspec.Struct, frozen=True, omit_defaults=True):
     box_px: Box | None = None
     masks: tuple[str, ...] = ()
     """In place of a box: files among which is the lesion's mask."""
+
+
+class Origin(IntEnum):
+    """Where an image's label came from, the weakest first."""
+
+    UNSTATED, READER, LAYOUT = range(3)
 
 
 class Source(msgspec.Struct, omit_defaults=True):
@@ -43,6 +50,7 @@ class Source(msgspec.Struct, omit_defaults=True):
     spacing_mm: float | None = None
     own_patient: str = ""
     """The id in the file's header, which a table need not agree with."""
+    origin: Origin = Origin.LAYOUT
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,30 @@ class Found:
 
 def worst(*labels: str) -> str:
     return max(labels, key=("", words.UNLABELLED, words.NORMAL, *words.LESIONS).index)
+
+
+def added_again(known: Source, new: Source) -> Source:
+    """A source that says less of an image neither wipes its labels nor gives it another patient."""
+    if new.origin >= known.origin:
+        return new
+    return msgspec.structs.replace(
+        known,
+        label=worst(known.label, new.label) if new.outlines else known.label,
+        outlines=tuple(dict.fromkeys((*known.outlines, *new.outlines))),
+        has_other_lesions=known.has_other_lesions or new.has_other_lesions,
+    )
+
+
+def mark_other_views(sources: Collection[Source]) -> None:
+    """A lesion seen in one view is in the breast's other views too, outlined there or not."""
+    affected = {
+        (each.patient, each.side)
+        for each in sources
+        if each.label in words.LESIONS or each.has_other_lesions
+    }
+    for source in sources:
+        if source.side and (source.patient, source.side) in affected and not source.outlines:
+            source.has_other_lesions = True
 
 
 class Files:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import h5py
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
@@ -7,9 +9,10 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 from cad_core.curation.verdicts import Reason, Verdict
 from tests.support.curator import Curator
-from tests.support.datasets import all_pixels, breast, create, review_of, write_collection
+from tests.support.datasets import MASS, all_pixels, breast, create, review_of, write_collection
 from tests.support.images import write_dicom
 from tests.support.reader import LEFT, RIGHT, Reader, seen
+from tests.support.reports import report_on
 
 
 @pytest.fixture
@@ -173,3 +176,45 @@ def test_open_studies_share_their_flags_and_wait_for_release(reader, monkeypatch
     curator.press("Ctrl+Tab")
     assert reader.screen.isVisible()
     assert list(viewport.film.flags.values()) == [Reason.BLUR] * len(review.contents)
+
+
+def test_only_an_outcome_makes_a_label_and_an_open_finding_is_never_normal(
+    reader, monkeypatch, tmp_path
+):
+    views = {"LCC": breast(0), "LMLO": breast(1), "RCC": breast(2, None)[:, ::-1]}
+    for name, grey in views.items():
+        about = {"ImageLaterality": name[0], "ViewPosition": name[1:]}
+        write_dicom(tmp_path / "exam" / f"{name}.dcm", grey, ImagerPixelSpacing=[0.1, 0.1], **about)
+    reader.open(tmp_path / "exam")
+    marked = next(each for each in reader.exam.study.images if each.title == "LCC")
+    graded = report_on(marked, MASS, signer=None).with_breast("L", assessment="5")
+    reader.exam.draft.edit(lambda _: graded.with_lesion("a", kind="distortion"))
+    curator = Curator(reader, monkeypatch)
+    form = curator.screen.create_view.form
+
+    def choose_open_studies():
+        form.open_studies.setChecked(True)
+        form.all_normal.setChecked(True)
+        curator.wait()
+
+    def patches():
+        contents = curator.screen.workspace.review.contents
+        return {
+            (Path(contents.image(row).entry.source.file).stem, name): contents.box_px(row)
+            for row, name in enumerate(contents.class_of)
+        }
+
+    curator.press("Ctrl+N")
+    choose_open_studies()
+    assert "2 images of a breast with a finding" in curator.screen.create_view.notes.text()
+    curator.build(tmp_path / "set")
+    assert set(patches()) == {("RCC", "normal")}
+
+    curator.screen.add_studies()
+    choose_open_studies()
+    curator.press("Ctrl+Tab")
+    reader.exam.draft.edit(lambda report: report.with_lesion("a", outcome="benign"))
+    curator.press("Ctrl+Tab")
+    curator.click(curator.screen.create_view.build)
+    assert set(patches()) == {("RCC", "normal"), ("LCC", "normal"), ("LCC", "benign")}
+    assert patches()["LCC", "benign"].center == MASS.center

@@ -156,3 +156,33 @@ def test_a_newer_data_set_is_refused(tmp_path):
     sqlite3.connect(folder / CATALOGUE).execute("PRAGMA user_version = 99")
     with pytest.raises(MammoscopeError, match="newer Mammoscope"):
         DataSet(folder)
+
+
+def two_views(folder, *rows):
+    for seed, name in enumerate(("cc.png", "mlo.png")):
+        write_picture(folder / "images" / name, breast(seed))
+    headings = "file,patient,side,label,x,y,width,height,other_lesions"
+    (folder / "t.csv").write_text("\n".join([headings, *rows]))
+    return folder / "t.csv"
+
+
+def test_other_lesions_on_one_row_hold_for_the_whole_breast(tmp_path):
+    rows = "cc.png,1,L,benign,160,416,80,80,yes", "mlo.png,1,L,benign,160,416,80,80,"
+    contents = Contents(create(tmp_path / "set", two_views(tmp_path, *rows)))
+    assert list(contents.class_of) == ["benign"] * 2
+
+
+def test_a_lesion_added_later_takes_back_the_normals_of_its_breast(tmp_path):
+    dataset = create(tmp_path / "set", two_views(tmp_path, "cc.png,1,L,normal,,,,,"))
+    dataset.add(find(two_views(tmp_path, "mlo.png,1,L,malignant,160,416,80,80,")).sources)
+    build(dataset, own_log())
+    contents = Contents(dataset)
+    assert {contents.image(row).entry.source.label for row in range(len(contents))} == {"malignant"}
+
+
+def test_adding_the_bare_folder_again_keeps_labels_and_patients(tmp_path):
+    table = two_views(tmp_path, "cc.png,1,L,malignant,160,416,80,80,", "mlo.png,2,L,normal,,,,,")
+    dataset = create(tmp_path / "set", table)
+    before = dataset.images()
+    dataset.add(find(tmp_path / "images", all_normal=True).sources)
+    assert dataset.images() == before
