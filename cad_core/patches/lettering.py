@@ -13,6 +13,7 @@ _STROKE_PX = 17
 _CONTRAST = 48
 _CLEARNESS = 2.25
 _HEIGHT_PX = (5, 120)
+_SMALL_PRINT_PX = 12
 _LEAST_LETTERS, _LEAST_HOLLOW = 3, 2
 """Calcifications may lie in a row too, but they are solid."""
 _MOST_MARKS = 600
@@ -22,8 +23,11 @@ def find_lettering(grey: np.ndarray) -> list[Box]:
     """Each line of bright text, level or upright, with room for letters lost at either end."""
     factor = max(1, round(max(grey.shape) / WORKING_PX))
     rows, columns = (max(1, side // factor) for side in grey.shape)
-    whole = grey[: rows * factor, : columns * factor]
-    small = cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
+    small = grey[: rows * factor, : columns * factor]
+    # Halving averages as it goes, at an eighth of the cost of averaging by any other factor.
+    while small.shape != (rows, columns):
+        size = max(columns, small.shape[1] // 2), max(rows, len(small) // 2)
+        small = cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)
     strokes = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((_STROKE_PX,) * 2, np.uint8))
     # The later passes part letters from the skin line or the strands that they cross.
     is_white = (strokes > _CONTRAST // 2) & (small >= int(small.max()) - 24)
@@ -67,10 +71,12 @@ def _lines(marks: np.ndarray) -> list[Box]:
     x, y, width, height, shade, hollow, clear = marks[np.argsort(marks[:, 0])].T
     taller = np.maximum.outer(height, height)
     gap = -np.subtract.outer(x + width, x)
+    # Small print has strokes under a pixel wide, which reach only part of the ink's shade.
+    shade_gap = np.where(taller < _SMALL_PRINT_PX, 45, 25)
     follows = np.triu(
         (np.abs(np.subtract.outer(y + height, y + height)) <= 0.12 * taller + 0.5)
         & (np.minimum.outer(height, height) >= 0.62 * taller)
-        & (np.abs(np.subtract.outer(shade, shade)) <= 25)
+        & (np.abs(np.subtract.outer(shade, shade)) <= shade_gap)
         & (gap >= -0.2 * taller)
         & (gap <= 1.3 * taller),
         1,
