@@ -14,6 +14,9 @@ from cad_core.patches.lettering import find_lettering
 WORTH_SAYING = 0.5
 _WORKING_PX = 256
 _SMALLEST_RIM_PX = 14
+_LEAST_STEP = 32
+_DARKNESS = np.clip((40 - np.arange(256)) / 30, 0, 1)
+"""How far each grey level counts as empty: the skin's fringe fades rather than ends."""
 _ROUNDING = 0.17
 """The fine detail that rounding to whole grey levels leaves even in a smooth picture."""
 
@@ -49,25 +52,29 @@ def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
     if not (inner_area := cv2.countNonZero(inner)):
         return Measures(area / breast.size, 0, 0, 0, 0, 0, 0)
     levels = cv2.calcHist([grey], [0], breast, [256], [0, 256]).ravel() / area
-    fine = cv2.blur(exact := grey.astype(np.float32), (3, 3))
-    finest = cv2.norm(exact, fine, cv2.NORM_L1, inner) / inner_area
-    coarser = cv2.norm(fine, cv2.blur(fine, (7, 7)), cv2.NORM_L1, inner) / inner_area
-    small = shrink_to(grey, _WORKING_PX)
-    inside = cv2.resize(inner, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    steps[inside == 0] = 0
-    edge = _frame(small, cv2.resize(breast, small.shape[::-1], interpolation=cv2.INTER_NEAREST))
-    metal = 0.0
-    if np.count_nonzero(steps >= 24) > _SMALLEST_RIM_PX:  # Most patches are spared the rest.
+    # In ninths of a grey level: whole numbers are exact here, and quicker.
+    fine = cv2.boxFilter(grey, cv2.CV_16U, (3, 3), normalize=False)
+    finest = cv2.norm(grey * np.uint16(9), fine, cv2.NORM_L1, inner) / 9 / inner_area
+    coarse = cv2.boxFilter(fine, -1, (7, 7))
+    coarser = cv2.norm(fine, coarse, cv2.NORM_L1, inner) / 9 / inner_area
+    small, inside = grey, inner
+    if max(grey.shape) > _WORKING_PX:
+        small = shrink_to(grey, _WORKING_PX)
+        inside = cv2.resize(inner, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) & inside
+    edge = metal = 0.0
+    if area < breast.size:
+        edge = _frame(small, cv2.resize(breast, small.shape[::-1], interpolation=cv2.INTER_NEAREST))
+    if np.count_nonzero(steps >= _LEAST_STEP) > _SMALLEST_RIM_PX:  # Most are spared the rest.
         edge = max(edge, _straight_edge(small, inside))
         metal = _metal(small, steps)
-    if np.count_nonzero(steps >= 48) > 100 and find_lettering(small):
-        edge = 1.0
+        if np.count_nonzero(steps >= 48) > 100 and find_lettering(small):
+            edge = 1.0
     return Measures(
         area / breast.size,
         float(levels @ np.arange(256)),
         float(np.log(max(finest - _ROUNDING, 0.03) / np.sqrt(coarser + 0.05))),
-        float(levels[:20].sum()),
+        float(levels @ _DARKNESS),
         float(levels[252:].sum()),
         metal,
         edge,
@@ -106,12 +113,18 @@ def _frame(small: np.ndarray, breast: np.ndarray) -> float:
 
 
 def _straight_edge(small: np.ndarray, inside: np.ndarray) -> float:
-    """The strongest step that runs straight along or across the patch, as a film's edge does."""
+    """The strongest step that runs straight along or across the patch, as a film's edge does.
+
+    Tissue thins towards the skin along a straight line too, but that slope goes on either side.
+    """
     best = 0.0
-    for picture, mask in ((small, inside), (cv2.transpose(small), cv2.transpose(inside))):
+    for turned in ((small, inside), (small.T, inside.T)):
+        picture, mask = (np.ascontiguousarray(each[:, ::4]) for each in turned)
         step = cv2.subtract(picture[4:], picture[:-4], mask=mask[2:-2], dtype=cv2.CV_16S)
-        along = cv2.blur(step.clip(-40, 40), (max(8, picture.shape[1] // 3), 1))
-        best = max(best, cv2.norm(along, cv2.NORM_INF) / 40)
+        along = cv2.blur(step.clip(-40, 40), (max(2, picture.shape[1] // 3), 1))
+        size = np.abs(along)
+        slope = cv2.morphologyEx(size, cv2.MORPH_OPEN, np.ones((13, 1), np.uint8))
+        best = max(best, cv2.norm(size, slope, cv2.NORM_INF) / 40)
     return best
 
 
@@ -124,7 +137,7 @@ def strengths(measures: np.ndarray, is_duplicate: np.ndarray) -> np.ndarray:
     usual = np.median(sharpness) if len(sharpness) else 0
     ratios = {  # 1 is where a hint becomes worth saying.
         Hint.BLUR: (usual - sharpness) / 0.85,
-        Hint.EMPTY: (1 - measures["tissue"] * (1 - measures["dark"])) / 0.6,
+        Hint.EMPTY: (1 - measures["tissue"] * (1 - measures["dark"])) / 0.5,
         Hint.SATURATED: measures["saturated"] / 0.15,
         Hint.OBJECT: measures["metal"] / 0.7,
         Hint.EDGE: measures["edge"] / 0.6,

@@ -26,7 +26,16 @@ from cad_core.patches.mask import find_breast
 from tests.support.faults import FAULTS, paint_name
 
 SIZE_PX = 256
-LABELS = Path(__file__).with_name("model_labelled_tiles.csv")
+LABELS = {"test": "model_labelled_tiles.csv", "validation": "model_labelled_validation_tiles.csv"}
+NAMES = (
+    "Okafor, Ngozi",
+    "LI WEI",
+    "van der Berg A.",
+    "KOWALSKA^EWA",
+    "Smith 04.11.58",
+    "maria silva",
+)
+"""None of them was used in tuning the search."""
 
 
 def sources(data, split):
@@ -92,13 +101,17 @@ def planted(title, chosen, each_image, random):
     report(f"Planted faults, {title}", tiles, faults)
 
 
-def looked_at(data):
-    known = {Path(each.file).name: each for each in sources(data, "test")}
+def looked_at(data, split):
+    known = {Path(each.file).name: each for each in sources(data, split)}
     known |= {f"{Path(e.file).parent.name}/{Path(e.file).name}": e for e in sample_sources()}
-    with LABELS.open(newline="") as file:
+    with Path(__file__).with_name(LABELS[split]).open(newline="") as file:
         rows = list(csv.DictReader(file))
     places = [(known[r["image"]], Box(int(r["x"]), int(r["y"]), SIZE_PX, SIZE_PX)) for r in rows]
-    report("Model-labelled tiles", [tile(*each) for each in places], [r["fault"] for r in rows])
+    report(
+        f"Model-labelled {split} tiles",
+        [tile(*each) for each in places],
+        [r["fault"] for r in rows],
+    )
 
 
 def calcifications(data, split):
@@ -120,8 +133,8 @@ def names(title, chosen, random):
         grey, painted = paint_name(
             clean.grey,
             mask.at_size(*clean.grey.shape),
-            random.choice(["DOE JANE", "Example, Erika", "TEST^ANNA 1961"]),
-            *random.uniform((0.015, 0.05, 0.3), (0.04, 0.5, 0.7)),
+            random.choice(NAMES),
+            *random.uniform((0.015, 0.05, 0.1), (0.05, 0.8, 0.9)),
         )
         marked = Mammogram(clean.header, grey, clean.grey_scale)
         canvas = prepare(source, marked, find_breast(grey), Recipe())
@@ -141,7 +154,8 @@ if __name__ == "__main__":
     planted("full-size films", sample_sources() if split == "test" else full_size, 200, random)
     names("films", sources(data, split)[:300:3], random)
     digital = sorted((data / "cdd-cesm" / "images").iterdir())
-    names("digital views", [Source(str(file)) for file in digital], random)
+    names("digital views", [Source(str(file)) for file in digital] * 4, random)
     calcifications(data, split)
     if split == "test":
-        looked_at(data)
+        for each in LABELS:
+            looked_at(data, each)

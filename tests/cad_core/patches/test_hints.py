@@ -55,6 +55,16 @@ def test_text_is_found_whichever_way_it_runs(turns):
     assert not painted.any()
 
 
+def test_small_print_is_found_though_its_letters_differ_in_shade():
+    grey = cv2.resize(breast(mass=None), (340, 512), interpolation=cv2.INTER_AREA) // 3
+    assert find_lettering(faults.paint_name(grey, grey > 0, "Example, Erika", 0.017, 0.1)[0])
+
+
+def test_a_straight_skin_line_is_no_film_edge():
+    thinning = np.clip((np.arange(256) - 40) / 16, 0.02, 1)
+    assert Hint.EDGE not in said_of((TILES[0] * thinning).astype(np.uint8))
+
+
 def test_near_duplicates_survive_noise_grey_scale_and_mirroring():
     noisy = TILES[1] // 2 + np.random.default_rng(0).integers(1, 4, (256, 256), np.uint8)
     pictures = [*TILES, noisy, TILES[2][:, ::-1], TILES[0] * 0, TILES[0] * 0]
