@@ -156,7 +156,8 @@ def _in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T
     cores = os.cpu_count() or 1
     if hasattr(os, "sched_getaffinity"):
         cores = len(os.sched_getaffinity(0))
-    pool = ThreadPoolExecutor(cores, thread_name_prefix="Cutting")
+    # One more than the cores, so that none idles while a shard is flushed to disk.
+    pool = ThreadPoolExecutor(cores + 1, thread_name_prefix="Cutting")
     try:
         started: deque[tuple[T, Future[R]]] = deque()
         for item in items:

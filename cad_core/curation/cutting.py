@@ -211,7 +211,7 @@ def _cut_out(canvas: Canvas, places: list[_Place], size_px: int) -> tuple[list[P
         inside, breast = canvas.breast[box.slices], np.zeros(codes.shape, np.uint8)
         corner = slice(inside.shape[0]), slice(inside.shape[1])
         breast[corner] = inside
-        np.copyto(codes[corner], canvas.codes[box.slices], where=inside > 0)
+        codes[corner] = cv2.copyTo(canvas.codes[box.slices], inside) if inside.size else 0
         grey = Pixels(codes, canvas.table).grey()
         padding = 1 - inside.size / codes.size
         patches.append(

@@ -66,6 +66,10 @@ def matched_normals(
     if min(rows, columns) < steps:
         return []
     whole_cells = breast[: rows * step_px, : columns * step_px]
+    if step_px > 8:  # A few points of each cell tell its share as well as all of them.
+        whole_cells = cv2.resize(
+            whole_cells, (8 * columns, 8 * rows), interpolation=cv2.INTER_NEAREST_EXACT
+        )
     cells = cv2.resize(whole_cells, (columns, rows), interpolation=cv2.INTER_AREA)
     windows = np.lib.stride_tricks.sliding_window_view(cells, (steps, steps))
     shares = 1 - windows.mean((2, 3)).ravel() / 255
