@@ -37,7 +37,7 @@ class AuditView(ReportView):
         left = panel(column(*words, STRETCH, margin=14, spacing=14), 44)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setWidget(panel(row(left, column(self.charts, STRETCH), STRETCH)))
+        scroll.setWidget(panel(row(left, panel(column(self.charts, STRETCH)), STRETCH)))
         self.setLayout(row(scroll))
 
     def request(self, review: Review) -> Callable[[], Audit]:

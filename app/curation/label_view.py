@@ -17,7 +17,7 @@ from app.curation.detail import Detail
 from app.curation.filters import Filters
 from app.curation.gallery import SIDES_PX, Gallery
 from app.curation.lens import Lens
-from app.curation.parts import STRETCH, column, row
+from app.curation.parts import STRETCH, column, panel, row
 from app.curation.scores import Scores
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
@@ -45,7 +45,7 @@ class LabelView(QWidget):
         self._bar, self._keys = QProgressBar(textVisible=False), row(margin=4, spacing=4)
         top = row(self.filters, STRETCH, self.progress, margin=6)
         left = column(top, self._bar, self.gallery, self._keys, spacing=0)
-        self.setLayout(row(left, self.detail, spacing=0))
+        self.setLayout(row(panel(left), self.detail, spacing=0))
         self.gallery.moved.connect(workspace.changed)
         self.lens.changed.connect(self.refresh)
         self.scores.changed.connect(self.refresh)

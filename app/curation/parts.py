@@ -5,32 +5,33 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QGridLayout, QVBoxLayout, QWidget
 
-from app.widgets import label
+from app.widgets import label, row_of
 
 STRETCH = None
-_Part = QWidget | QBoxLayout | None
 
 
-def row(*parts: _Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    return _filled(QHBoxLayout(), parts, margin, spacing)
+def row(*widgets: QWidget | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    """`row_of`, spaced as `column` is."""
+    return _spaced(row_of(*widgets), margin, spacing)
 
 
-def column(*parts: _Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts, margin, spacing)
-
-
-def _filled(layout: QBoxLayout, parts: Iterable[_Part], margin: int, spacing: int) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(spacing)
+def column(*parts: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    layout = QVBoxLayout()
     for part in parts:
-        if part is STRETCH:
-            layout.addStretch(1)
-        elif isinstance(part, QWidget):
+        if isinstance(part, QWidget):
             layout.addWidget(part)
+        elif part is STRETCH:
+            layout.addStretch(1)
         elif part:
             layout.addLayout(part)
+    return _spaced(layout, margin, spacing)
+
+
+def _spaced(layout: QBoxLayout, margin: int, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
     return layout
 
 
@@ -44,10 +45,7 @@ def panel(layout: QBoxLayout, letters: int = 0) -> QWidget:
 
 
 def form_and_outcome(form: QBoxLayout, outcome: QBoxLayout) -> QBoxLayout:
-    outcome.addLayout(row(STRETCH))  # It takes the spare width, so the form stays in its place.
-    whole = row(panel(form, 62), outcome, margin=24, spacing=36)
-    whole.setStretchFactor(outcome, 1)
-    return whole
+    return row(panel(form, 62), panel(outcome), margin=24, spacing=36)
 
 
 def choice(entries: Iterable[tuple[str, object]], on_choice: Callable[[], object]) -> QComboBox:
