@@ -162,23 +162,19 @@ class DataSet:
         return [f"{len(stay)} patients stay in the split that they were in."] if stay else []
 
     def store(self, image: Image, facts: Facts, shard: str, patches: Sequence[Patch]) -> None:
-        """To be called once the shard is on disk."""
+        """To be called once the shard is on disk. Labels changed meanwhile leave it uncut."""
         rows = [
             (image.id, slot, *p.box_px, p.label, p.kind, p.padding, *p.measures, p.fingerprint)
             for slot, p in enumerate(patches)
         ]
-        self.store_rows([(image.id, facts, shard)], rows)
+        with self._transaction(write=True) as database:
+            now = database.execute("SELECT source FROM images WHERE id = ?", [image.id]).fetchone()
+            if msgspec.json.decode(now[0], type=Source) == image.source:
+                _store(database, [(image.id, facts, shard)], rows)
 
     def store_rows(self, images: Iterable[tuple[int, Facts, str]], rows: Iterable[tuple]) -> None:
         with self._transaction(write=True) as database:
-            for image, facts, shard in images:
-                database.execute("DELETE FROM patches WHERE image = ?", [image])
-                database.execute(
-                    "UPDATE images SET facts = ?, shard = ? WHERE id = ?",
-                    (_json(facts), shard, image),
-                )
-            marks = ", ".join("?" * len(_COLUMNS))
-            database.executemany(f"INSERT INTO patches VALUES ({marks})", rows)
+            _store(database, images, rows)
 
     def move(self, moved: Mapping[int, Source]) -> None:
         with self._transaction(write=True) as database:
@@ -207,6 +203,19 @@ class DataSet:
 
 def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def _store(
+    database: sqlite3.Connection, images: Iterable[tuple[int, Facts, str]], rows: Iterable[tuple]
+) -> None:
+    for image, facts, shard in images:
+        database.execute("DELETE FROM patches WHERE image = ?", [image])
+        database.execute(
+            "UPDATE images SET facts = ?, shard = ? WHERE id = ?",
+            (_json(facts), shard, image),
+        )
+    marks = ", ".join("?" * len(_COLUMNS))
+    database.executemany(f"INSERT INTO patches VALUES ({marks})", rows)
 
 
 def _places(database: sqlite3.Connection) -> dict[str, Place]:

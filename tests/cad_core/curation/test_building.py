@@ -186,3 +186,13 @@ def test_adding_the_bare_folder_again_keeps_labels_and_patients(tmp_path):
     before = dataset.images()
     dataset.add(find(tmp_path / "images", all_normal=True).sources)
     assert dataset.images() == before
+
+
+def test_a_label_corrected_in_another_window_during_a_build_is_not_lost(tmp_path):
+    rows = "cc.png,1,L,benign,160,416,80,80,\nmlo.png,2,L,benign,160,416,80,80,"
+    dataset = DataSet.create(tmp_path / "set", Recipe())
+    dataset.add(find(two_views(tmp_path, rows)).sources)
+    corrected = find(two_views(tmp_path, rows.replace("benign", "malignant"))).sources
+    build(dataset, own_log(), lambda *_: DataSet(dataset.folder).add(corrected))
+    build(dataset, own_log())
+    assert set(Contents(dataset).class_of) == {"normal", "malignant"}
