@@ -15,6 +15,7 @@ WORTH_SAYING = 0.5
 _WORKING_PX = 256
 _SMALLEST_RIM_PX = 14
 _LEAST_STEP = 32
+_FILM_ROUGHNESS = 6
 _DARKNESS = np.clip((40 - np.arange(256)) / 30, 0, 1)
 """How far each grey level counts as empty: the skin's fringe fades rather than ends."""
 _ROUNDING = 0.17
@@ -121,10 +122,14 @@ def _straight_edge(small: np.ndarray, inside: np.ndarray) -> float:
     for turned in ((small, inside), (small.T, inside.T)):
         picture, mask = (np.ascontiguousarray(each[:, ::4]) for each in turned)
         step = cv2.subtract(picture[4:], picture[:-4], mask=mask[2:-2], dtype=cv2.CV_16S)
-        along = cv2.blur(step.clip(-40, 40), (max(2, picture.shape[1] // 3), 1))
+        step = step.clip(-40, 40)
+        along = cv2.blur(step, (max(2, picture.shape[1] // 3), 1))
         size = np.abs(along)
         slope = cv2.morphologyEx(size, cv2.MORPH_OPEN, np.ones((13, 1), np.uint8))
-        best = max(best, cv2.norm(size, slope, cv2.NORM_INF) / 40)
+        # Among the sharp strands of a digital image, some run straight by chance.
+        roughness = cv2.mean(np.abs(step), mask[2:-2])[0]
+        by_chance = 1.5 * max(0, roughness - _FILM_ROUGHNESS)
+        best = max(best, (cv2.norm(size, slope, cv2.NORM_INF) - by_chance) / 40)
     return best
 
 

@@ -65,6 +65,13 @@ def test_a_straight_skin_line_is_no_film_edge():
     assert Hint.EDGE not in said_of((TILES[0] * thinning).astype(np.uint8))
 
 
+def test_sharp_strands_are_no_film_edge():
+    strands = cv2.GaussianBlur(
+        np.random.default_rng(0).normal(0, 400, (256, 256)), (0, 0), 5, None, 1.5
+    )
+    assert Hint.EDGE not in said_of((110 + strands).clip(1, 230).astype(np.uint8))
+
+
 def test_near_duplicates_survive_noise_grey_scale_and_mirroring():
     noisy = TILES[1] // 2 + np.random.default_rng(0).integers(1, 4, (256, 256), np.uint8)
     pictures = [*TILES, noisy, TILES[2][:, ::-1], TILES[0] * 0, TILES[0] * 0]
