@@ -62,7 +62,8 @@ def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
     if max(grey.shape) > _WORKING_PX:
         small = shrink_to(grey, _WORKING_PX)
         inside = cv2.resize(inner, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) & inside
+    steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    steps = cv2.bitwise_and(steps, inside)
     edge = metal = 0.0
     if area < breast.size:
         edge = _frame(small, cv2.resize(breast, small.shape[::-1], interpolation=cv2.INTER_NEAREST))
