@@ -57,6 +57,9 @@ def read_pixels(path: Path) -> tuple[np.ndarray, GreyScale, np.ndarray | None]:
                 raise ValueError("the picture is truncated or damaged")
             pixels = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
             colours = cv2.convertScaleAbs(bgr, alpha=255 / max(1, int(bgr.max())))
+        elif picture.mode == "RGB":
+            colours = np.asarray(picture)
+            pixels = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
         else:
             black = Image.new("RGBA", picture.size, "black")
             opaque = Image.alpha_composite(black, picture.convert("RGBA"))
