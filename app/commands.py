@@ -58,6 +58,13 @@ class Actions:
         """As they are bound now."""
         return QKeySequence.listToString(self[command_id].shortcuts())
 
+    def runs_once(self, key: QKeySequence) -> bool:
+        """Whether the key is that of a command which a held key must not repeat."""
+        return any(
+            key in action.shortcuts() and not command.repeats
+            for command, action in self._actions.values()
+        )
+
     def bind(self, keys: Mapping[str, str]) -> None:
         """Gives commands other keys than their own, which they take from any that had them."""
         taken = [each for key in keys.values() for each in QKeySequence.listFromString(key)]

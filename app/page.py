@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow
 
 from app.activity import Activity
@@ -21,6 +22,7 @@ class Page(QMainWindow):
     jobs: Sequence[Jobs] = ()
     mouse: Sequence[tuple[str, str]] = ()
     """Gestures and what they do, for the key list."""
+    _last_release: tuple[int, int] | None = None
 
     def furnish(self, groups: Sequence[Group]) -> None:
         """To be called once `jobs` is set."""
@@ -57,6 +59,22 @@ class Page(QMainWindow):
     def shut_down(self) -> None:
         for jobs in self.jobs:
             jobs.close()
+
+    def event(self, event: QEvent) -> bool:
+        """X11 sends a held key as a release and a press at one instant. On a busy machine Qt takes
+        some of those for new presses, each of which would pass over something unseen."""
+        if isinstance(event, QKeyEvent) and event.timestamp():
+            stroke = event.key(), event.timestamp()
+            if event.type() == QEvent.Type.KeyRelease:
+                self._last_release = stroke
+            elif (
+                event.type() == QEvent.Type.ShortcutOverride
+                and stroke == self._last_release
+                and self.commands.runs_once(QKeySequence(event.keyCombination()))
+            ):
+                event.accept()
+                return True
+        return super().event(event)
 
     def _list_keys(self) -> None:
         pop_up(KeyList(self, self._bindings, self.mouse))

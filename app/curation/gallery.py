@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QEvent, QPointF, QRect, Qt, Signal
+from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QKeyEvent,
@@ -31,7 +31,6 @@ SHORT_REASONS = {
 }
 _GAP_PX = 8
 _WHEEL_NOTCH = 120
-_REPEATING = (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
 class Gallery(QWidget):
@@ -48,7 +47,6 @@ class Gallery(QWidget):
         self.zoom = SIDES_PX.index(144)
         self.columns, self._side_px = 1, 1
         self._pointer, self._wheel = QPointF(), 0
-        self._last_release: tuple[int, int] | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -131,18 +129,6 @@ class Gallery(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.moved.emit()
-
-    def event(self, event: QEvent) -> bool:
-        """X11 sends a held key as a release and a press at one instant. On a busy machine Qt takes
-        some of those for new presses, each of which would keep a page."""
-        if isinstance(event, QKeyEvent) and event.key() not in _REPEATING and event.timestamp():
-            stroke = event.key(), event.timestamp()
-            if event.type() == QEvent.Type.KeyRelease:
-                self._last_release = stroke
-            elif event.type() == QEvent.Type.ShortcutOverride and stroke == self._last_release:
-                event.accept()
-                return True
-        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key
