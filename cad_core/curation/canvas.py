@@ -90,6 +90,8 @@ def prepare(source: Source, mammogram: Mammogram, mask: BreastMask, recipe: Reci
     held = f"its mask failed: {mask.problem}" if mask.problem and not is_all_tissue else ""
     if not (is_crop or mask.has_background or held):
         held = "no background was found, so nothing is blanked"
+    if mask.reaches_far_corner and not (is_crop or held):
+        held = "its mask reaches a far corner, where it may have taken in a label"
     for line in find_lettering(mammogram.grey):
         if (covered := breast[line.transformed(to_canvas).slices]).any():
             covered[:] = 0

@@ -49,6 +49,14 @@ class BreastMask:
         return None
 
     @property
+    def reaches_far_corner(self) -> bool:
+        """A breast seldom does. Film labels lie there, and a broad band can join one to it."""
+        rows, columns = (max(1, side // 7) for side in self.region.shape)
+        sides = self.region[:, :columns], self.region[:, -columns:]
+        far = min(sides, key=np.count_nonzero)
+        return bool(far[:rows].any() or far[-rows:].any())
+
+    @property
     def center_px(self) -> tuple[float, float]:
         """The middle of the breast in stored pixels."""
         middle = np.argwhere(self.region).mean(0) / self.region.shape if self.region.any() else 0.5

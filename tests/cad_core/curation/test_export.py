@@ -135,6 +135,13 @@ def test_a_name_that_touches_the_breast_is_held_back_and_blanked(tmp_path, insid
     assert review.contents.overview(image).max() < 215
 
 
+def test_a_label_joined_to_the_breast_by_a_broad_band_is_held_back(tmp_path):
+    grey = breast(mass=None)
+    grey[: len(grey) // 8] = 120
+    write_picture(tmp_path / "in" / "normal" / "a.png", grey)
+    assert review_of(create(tmp_path / "set", tmp_path / "in")).held().all()
+
+
 def test_declared_text_and_failed_masks_are_held_back(tmp_path):
     write_dicom(tmp_path / "normal" / "a.dcm", breast(1), BurnedInAnnotation="YES")
     write_dicom(tmp_path / "normal" / "b.dcm", breast(2), BurnedInAnnotation="NO")
