@@ -40,7 +40,7 @@ class Arrangement:
         views = {place.view for place in places(self.images, Layout.FOUR) if place.images}
         if len(self.images) < 2 or not views:
             return Layout.SINGLE
-        return self._preferred if len(views) == 2 else Layout((views.pop(),))
+        return self._preferred if len(views) == 2 else Layout(views.pop())
 
     @property
     def slots(self) -> list[Slot]:

@@ -18,10 +18,14 @@ _OPPOSITE = str.maketrans("APLRHF", "PARLFH")
 
 
 class Layout(Enum):
-    FOUR = ("CC", "MLO")
-    CC = ("CC",)
-    MLO = ("MLO",)
-    SINGLE = ()
+    FOUR = "CC MLO"
+    CC = "CC"
+    MLO = "MLO"
+    SINGLE = ""
+
+    @property
+    def views(self) -> list[str]:
+        return self.value.split()
 
 
 class Technique(Enum):
@@ -57,7 +61,7 @@ def places(images: Sequence[Header], layout: Layout) -> list[Place]:
     sides: tuple[Side, Side] = ("R", "L")
     return [
         Place(side, view, tuple(each for each in ranked if (each.side, each.view) == (side, view)))
-        for view in layout.value
+        for view in layout.views
         for side in sides
     ]
 
