@@ -79,9 +79,7 @@ class Header:
     study_uid: str = ""
     """For files that have no UID, any text that the images of one exam share."""
     study_date: datetime.date | None = None
-    study_description: str = ""
     instance_uid: str = ""
-    source_uids: tuple[str, ...] = ()
     acquired: str = ""
     """Sorts the images of a study by time."""
     side: Side | None = None

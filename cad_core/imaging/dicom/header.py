@@ -49,11 +49,7 @@ def read_header(path: Path) -> Header | None:
         patient=Patient(cbis.rest, CBIS_ISSUER) if cbis else read_patient(dataset),
         study_uid=CBIS_ISSUER if cbis else text(dataset, "StudyInstanceUID"),
         study_date=date(dataset, "StudyDate"),
-        study_description=text(dataset, "StudyDescription"),
         instance_uid=text(dataset, "SOPInstanceUID"),
-        source_uids=tuple(
-            text(item, "ReferencedSOPInstanceUID") for item in items(dataset, "SourceImageSequence")
-        ),
         acquired=text(dataset, "AcquisitionTime") or text(dataset, "ContentTime"),
         # A lone L or R in a file name may be an initial, so it counts only beside a view.
         side=read_side(dataset) or (named.side if named.view else None),
