@@ -9,6 +9,7 @@ from typing import Any
 
 from app.cli.models import chosen_runner
 from app.cli.output import error_entries, finish, say, to_json
+from cad_core.curation.storage import staged
 from cad_core.errors import UnreadableFile
 from cad_core.imaging.files import OUTPUT_MARKER, Scan, scan
 from cad_core.imaging.header import Header
@@ -58,9 +59,8 @@ def run(options: Namespace) -> int:
         **dicom,
         "errors": error_entries(found.errors),
     }
-    partial: Path = options.out / "results.json.partial"
-    partial.write_text(to_json(results) + "\n")
-    partial.replace(options.out / "results.json")
+    with staged(options.out / "results.json") as draft:
+        draft.write_text(to_json(results) + "\n")
     if runner.notice:
         say(runner.notice)
     say(f"Ran {runner.pack.title} on {runner.device}." if images else "No images were analyzed.")

@@ -5,10 +5,8 @@ They are kept apart from decisions about patches, which readers hand to one anot
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import json
-import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -19,6 +17,7 @@ from typing import NamedTuple
 import msgspec
 
 from cad_core.curation.log import DecisionLog
+from cad_core.curation.storage import transaction
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Header
@@ -66,15 +65,12 @@ class ReportStore:
 
     def report(self, study_id: str) -> Report:
         """Only the last version is read: there is one for every keystroke."""
-        try:
-            with contextlib.closing(sqlite3.connect(self._log.path)) as database:
-                last = database.execute(
-                    "SELECT value FROM decisions WHERE image = ? AND topic = 'report'"
-                    " ORDER BY sequence DESC LIMIT 1",
-                    (study_id,),
-                ).fetchone()
-        except sqlite3.Error as error:
-            raise MammoscopeError(f"{self._log.path} cannot be read: {error}") from error
+        with transaction(self._log.path) as database:
+            last = database.execute(
+                "SELECT value FROM decisions WHERE image = ? AND topic = 'report'"
+                " ORDER BY sequence DESC LIMIT 1",
+                (study_id,),
+            ).fetchone()
         stored = json.loads(last[0]) if last else {}
         if stored.get("format", 0) > FORMAT_VERSION:
             raise MammoscopeError("This report was written by a newer Mammoscope.")

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from cad_core.curation.log import LOG_NAME
 from cad_core.errors import MammoscopeError, UnreadableFile
 from cad_core.imaging.files import scan
 from cad_core.imaging.mammogram import load
@@ -74,7 +75,7 @@ def remove_patient(home: Path, studies: Sequence[Study]) -> None:
     for digest in digests:
         for entry in (home / cache.FOLDER).glob(f"{digest}-*"):
             entry.unlink()
-    _erase(home / "decisions.sqlite", digests)
+    _erase(home / LOG_NAME, digests)
     _erase(home / REPORTS, patients | study_ids)
     own = {image.path for image in images if image.path.parent.parent == inbox.folder}
     for path in own:
