@@ -1,14 +1,16 @@
-"""Small widgets and pictures that every screen makes in the same way."""
+"""Small widgets, layouts and pictures that every screen makes in the same way."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QCheckBox,
+    QComboBox,
     QDialog,
     QHBoxLayout,
     QLabel,
@@ -16,8 +18,11 @@ from PySide6.QtWidgets import (
     QToolButton,
     QTreeWidget,
     QTreeWidgetItem,
+    QVBoxLayout,
     QWidget,
 )
+
+STRETCH = None
 
 
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
@@ -49,6 +54,15 @@ def check_box(text: str, is_on: bool) -> QCheckBox:
     return made
 
 
+def choice(entries: Iterable[tuple[str, object]], on_choice: Callable[[], object]) -> QComboBox:
+    made = QComboBox()
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    for title, value in entries:
+        made.addItem(title, value)
+    made.activated.connect(lambda: on_choice())
+    return made
+
+
 def row_of(*widgets: QWidget | None) -> QHBoxLayout:
     """None is a stretch."""
     row = QHBoxLayout()
@@ -58,6 +72,38 @@ def row_of(*widgets: QWidget | None) -> QHBoxLayout:
         else:
             row.addWidget(widget)
     return row
+
+
+def row(*widgets: QWidget | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    """`row_of`, spaced as `column` is."""
+    return _spaced(row_of(*widgets), margin, spacing)
+
+
+def column(*parts: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    layout = QVBoxLayout()
+    for part in parts:
+        if isinstance(part, QWidget):
+            layout.addWidget(part)
+        elif part is STRETCH:
+            layout.addStretch(1)
+        elif part:
+            layout.addLayout(part)
+    return _spaced(layout, margin, spacing)
+
+
+def _spaced(layout: QBoxLayout, margin: int, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    return layout
+
+
+def panel(layout: QBoxLayout, letters: int = 0) -> QWidget:
+    """A widget around a layout, as wide as so many letters if that is given."""
+    made = QWidget()
+    made.setLayout(layout)
+    if letters:
+        made.setFixedWidth(letters * made.fontMetrics().horizontalAdvance("0"))
+    return made
 
 
 def pop_up(dialog: QDialog) -> None:

@@ -10,11 +10,10 @@ from PySide6.QtSvgWidgets import QSvgWidget
 from PySide6.QtWidgets import QFrame, QScrollArea
 
 from app import theme
-from app.curation.parts import STRETCH, column, panel, row
 from app.curation.report_view import ReportView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import label
+from app.widgets import STRETCH, column, label, panel, row
 from cad_core.curation.audit import Audit, audit
 from cad_core.curation.charts import Colours, audit_svg
 from cad_core.curation.review import Review

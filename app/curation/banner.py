@@ -7,9 +7,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from app import theme
-from app.curation.parts import row
 from app.curation.workspace import Workspace
-from app.widgets import button, label
+from app.widgets import button, label, row
 from cad_core.curation.words import counted
 
 _SHOWN = 3

@@ -17,8 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from app.curation.parts import choice, column, row
-from app.widgets import button
+from app.widgets import button, choice, column, row
 from cad_core.curation import tables
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.recipe import SIZES_PX, WINDOW_PX, Recipe

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QWidget
 
 from app.curation.create_form import CreateForm, typed_path
 from app.curation.open_studies import from_open_studies
-from app.curation.parts import STRETCH, Counts, column, form_and_outcome, row
+from app.curation.parts import Counts, form_and_outcome
 from app.curation.pictures import PictureView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import button, label, to_image
+from app.widgets import STRETCH, button, column, label, row, to_image
 from cad_core.curation import building
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.sources.find import find_sources

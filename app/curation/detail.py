@@ -6,11 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.curation.lens import Lens
-from app.curation.parts import column, row
 from app.curation.pictures import OverviewView, PictureView
 from app.curation.scores import Scores
 from app.jobs import Jobs
-from app.widgets import label
+from app.widgets import column, label, row
 from cad_core.curation.labelling import Labelling
 from cad_core.curation.verdicts import RULING
 

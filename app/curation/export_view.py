@@ -7,11 +7,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFileDialog
 
-from app.curation.parts import STRETCH, Counts, choice, column, form_and_outcome, row
+from app.curation.parts import Counts, form_and_outcome
 from app.curation.report_view import ReportView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import button, label
+from app.widgets import STRETCH, button, choice, column, label, row
 from cad_core.curation.contents import Contents
 from cad_core.curation.export.papers import split_counts
 from cad_core.curation.export.selection import Choices, Selection

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from app.curation.parts import choice, row
+from app.widgets import choice, row
 from cad_core.curation.labelling import Filter
 from cad_core.curation.words import SPLITS
 from cad_core.patches.hints import Hint

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from app.curation.parts import column, panel, row
 from app.curation.pictures import OverviewView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import button, label, table
+from app.widgets import button, column, label, panel, row, table
 from cad_core.curation.contents import CutImage
 from cad_core.curation.review import Review
 

@@ -17,11 +17,10 @@ from app.curation.detail import Detail
 from app.curation.filters import Filters
 from app.curation.gallery import SIDES_PX, Gallery
 from app.curation.lens import Lens
-from app.curation.parts import STRETCH, column, panel, row
 from app.curation.scores import Scores
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import label
+from app.widgets import STRETCH, column, label, panel, row
 from cad_core.curation.labelling import Filter, Labelling
 from cad_core.curation.review import Review, Status
 from cad_core.curation.verdicts import READING, RULING, Reason, Verdict

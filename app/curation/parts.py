@@ -1,60 +1,17 @@
-"""Small pieces that the curation views share."""
+"""What the Create and Export views share: a form beside its outcome, and a table of counts."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
-from app.widgets import label, row_of
-
-STRETCH = None
-
-
-def row(*widgets: QWidget | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    """`row_of`, spaced as `column` is."""
-    return _spaced(row_of(*widgets), margin, spacing)
-
-
-def column(*parts: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    layout = QVBoxLayout()
-    for part in parts:
-        if isinstance(part, QWidget):
-            layout.addWidget(part)
-        elif part is STRETCH:
-            layout.addStretch(1)
-        elif part:
-            layout.addLayout(part)
-    return _spaced(layout, margin, spacing)
-
-
-def _spaced(layout: QBoxLayout, margin: int, spacing: int) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
-    layout.setSpacing(spacing)
-    return layout
-
-
-def panel(layout: QBoxLayout, letters: int = 0) -> QWidget:
-    """A widget around a layout, as wide as so many letters if that is given."""
-    made = QWidget()
-    made.setLayout(layout)
-    if letters:
-        made.setFixedWidth(letters * made.fontMetrics().horizontalAdvance("0"))
-    return made
+from app.widgets import label, panel, row
 
 
 def form_and_outcome(form: QBoxLayout, outcome: QBoxLayout) -> QBoxLayout:
     return row(panel(form, 62), panel(outcome), margin=24, spacing=36)
-
-
-def choice(entries: Iterable[tuple[str, object]], on_choice: Callable[[], object]) -> QComboBox:
-    made = QComboBox()
-    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-    for title, value in entries:
-        made.addItem(title, value)
-    made.activated.connect(lambda: on_choice())
-    return made
 
 
 class Counts(QWidget):

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QBoxLayout, QFileDialog, QWidget
 
-from app.curation.parts import STRETCH, column, panel, row
 from app.curation.report_view import ReportView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import button, label
+from app.widgets import STRETCH, button, column, label, panel, row
 from cad_core.curation import exchange
 from cad_core.curation.agreement import agreements
 from cad_core.curation.review import RULE, Review, Status

@@ -18,14 +18,13 @@ from app.curation.export_view import ExportView
 from app.curation.gallery import SHORT_REASONS
 from app.curation.held_view import HeldView
 from app.curation.label_view import LabelView
-from app.curation.parts import STRETCH, column, panel, row
 from app.curation.readers_view import ReadersView
 from app.curation.report_view import ReportView
 from app.curation.start_view import StartView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
 from app.page import Page
-from app.widgets import label, tool_button
+from app.widgets import STRETCH, column, label, panel, row, tool_button
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import READING, RULING

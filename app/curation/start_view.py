@@ -7,9 +7,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from app.curation.parts import STRETCH, column, row
 from app.curation.workspace import Workspace
-from app.widgets import button, label
+from app.widgets import STRETCH, button, column, label, row
 
 
 class StartView(QWidget):
