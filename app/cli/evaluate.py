@@ -15,7 +15,7 @@ def run(options: Namespace) -> int:
     pack = runner.pack
     cases = read_cases(options.data, options.split)
     outcomes = read_all(cases, runner, pack.manifest, options.spacing, _progress)
-    figures = results(outcomes, pack.manifest.operating_point)
+    figures = results(outcomes, pack.manifest.calibration["mass"].operating_point)
     print(to_json(figures))
     if options.plot:
         from cad_core.learning.plots import plot_curves

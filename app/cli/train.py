@@ -18,20 +18,22 @@ def run(options: Namespace) -> int:
         if new.exists() and any(new.iterdir()):
             raise WrongCall(f"{new} is not empty: give a new folder, so that no model is lost")
     cases, validation = (read_cases(options.data, split) for split in ("train", "validation"))
-    from cad_core.learning.hybrid import HybridShape
-    from cad_core.learning.packing import make_pack
-    from cad_core.learning.training import Recipe, train
+    from cad_core.learning.detectors import hybrid_course as hybrid
+    from cad_core.learning.detectors.hybrid import HybridShape
+    from cad_core.learning.runs import Schedule
+    from cad_core.learning.training import train
 
+    recipe = hybrid.HybridRecipe(HybridShape(encoder_blocks=options.encoder_blocks))
     if not options.export_only:
-        recipe = Recipe(
-            options.steps,
-            options.minutes,
-            HybridShape(encoder_blocks=options.encoder_blocks),
+        schedule = Schedule(
+            steps=options.steps,
+            minutes=options.minutes,
+            learning_rate=hybrid.LEARNING_RATE,
             precision=options.precision,
             seed=options.seed,
         )
-        train(cases, validation, recipe, folder, say)
+        train(lambda: hybrid.HybridCourse(recipe, cases, validation), schedule, folder, say)
     say("Exporting, then calibrating on the validation split.")
-    pack = make_pack(folder, cases, validation, options.out, options.credit)
+    pack = hybrid.pack_hybrid(recipe, folder, cases, validation, options.out, options.credit)
     print(to_json(pack.manifest.results))
     return OK

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Spacing
 from cad_core.imaging.mammogram import Mammogram
 from cad_core.inference.findings import Finding, find_lesions
-from cad_core.inference.manifest import Kind, Manifest, Tiling
+from cad_core.inference.manifest import Kind, Look, Manifest, Tiling
 from cad_core.inference.preprocess import model_spacing, standardise
 from cad_core.inference.scope import excluded_by_content, excluded_by_header
 from cad_core.inference.scores import ScoreMap, score_maps
@@ -29,6 +30,8 @@ class Analysis:
     """Why the image was not scored."""
     maps: tuple[ScoreMap, ...] = ()
     findings: tuple[Finding, ...] = ()
+    opinions: Mapping[str, tuple[ScoreMap, ...]] = field(default_factory=dict)
+    """The maps of each of the model's branches on its own, by the branch's name."""
 
     @property
     def malignancy(self) -> float:
@@ -63,14 +66,33 @@ def analyze(
     if reason := excluded_by_header(header) or excluded_by_content(mammogram, mask, spacing):
         return Analysis(spacing, reason)
 
-    def look(tiling: Tiling, progress: Progress) -> tuple[np.ndarray, Box]:
-        image = standardise(mammogram.grey, mask, spacing, tiling.mm_per_px)
+    def scored(look: Look, tiling: Tiling, progress: Progress) -> tuple[np.ndarray, Box]:
+        image = standardise(mammogram.grey, mask, spacing, tiling.mm_per_px, look.normalisation)
         return score_breast(image, scorer, tiling, progress)
 
-    tiling, coarse = manifest.tiling, None
-    if tiling.coarse_mm_per_px:
-        coarse = look(replace(tiling, mm_per_px=tiling.coarse_mm_per_px), lambda *_: progress(0, 1))
-    maps = score_maps(*look(tiling, progress), manifest.classes, manifest.calibration, coarse)
-    image_px = Box(0, 0, header.columns, header.rows)
-    findings = find_lesions(maps, image_px, spacing, manifest.operating_point)
-    return Analysis(spacing, None, maps, findings)
+    voices: list[tuple[ScoreMap, ...]] = [()] * (1 + len(manifest.branches))
+    for number, look in enumerate(manifest.looks):
+        coarse = None
+        if coarse_mm := look.tiling.coarse_mm_per_px:
+            tiling = replace(look.tiling, mm_per_px=coarse_mm)
+            coarse = scored(look, tiling, lambda *_: progress(0, 1))
+        scores, extent_px = scored(look, look.tiling, _part(progress, number, len(manifest.looks)))
+        for voice in range(len(voices)):
+            own = np.s_[..., voice * len(manifest.classes) : (voice + 1) * len(manifest.classes)]
+            voices[voice] += score_maps(
+                scores[own],
+                extent_px,
+                manifest.classes,
+                look,
+                manifest.calibration,
+                coarse and (coarse[0][own], coarse[1]),
+            )
+    maps, *opinions = voices
+    findings = find_lesions(maps, Box(0, 0, header.columns, header.rows), spacing)
+    return Analysis(
+        spacing, None, maps, findings, dict(zip(manifest.branches, opinions, strict=True))
+    )
+
+
+def _part(progress: Progress, number: int, parts: int) -> Progress:
+    return lambda done, total: progress(number * total + done, parts * total)

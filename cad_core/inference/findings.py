@@ -33,9 +33,7 @@ class Finding:
     shown: bool
 
 
-def find_lesions(
-    maps: Iterable[ScoreMap], image_px: Box, spacing: Spacing, operating_point: float
-) -> tuple[Finding, ...]:
+def find_lesions(maps: Iterable[ScoreMap], image_px: Box, spacing: Spacing) -> tuple[Finding, ...]:
     """The strongest peaks of all maps, strongest first."""
     findings = []
     for scores in maps:
@@ -50,7 +48,7 @@ def find_lesions(
                         scores.kind,
                         score,
                         score * scores.malignancy_in(box_px),
-                        score >= operating_point,
+                        score >= scores.operating_point,
                     )
                 )
     return tuple(sorted(findings, key=lambda finding: -finding.score)[:MAX_FINDINGS])

@@ -22,10 +22,11 @@ class Heat(StrEnum):
 
 
 def heat_values(maps: Sequence[ScoreMap], heat: Heat) -> np.ndarray:
-    """The strongest of all kinds, over the maps' shared extent."""
-    return np.asarray(
-        np.max([each.lesion if heat is Heat.LESION else each.cancer for each in maps], axis=0)
-    )
+    """The strongest of all kinds, on the grid of the first."""
+    first, *others = (each.lesion if heat is Heat.LESION else each.cancer for each in maps)
+    for each, values in zip(maps[1:], others, strict=True):
+        first = np.maximum(first, regrid(values, each.extent_px, maps[0].extent_px, first.shape))
+    return first
 
 
 def palette(heat: Heat, threshold: float, opacity: float) -> np.ndarray:

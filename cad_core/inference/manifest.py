@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 FORMAT_VERSION = 1
 
 Kind = Literal["mass", "calcification"]
+Normalisation = Literal["breast z-score", "fine detail"]
 Pixels = Annotated[int, Meta(ge=1, le=4096)]
 Millimetres = Annotated[float, Meta(ge=0.04, le=2)]
 
@@ -40,11 +41,21 @@ class Tiling(Struct, frozen=True):
             raise ValueError("window, stride and cell sizes do not fit together")
 
 
+class Look(Struct, frozen=True):
+    """One pass over the breast. Only its scores for `kinds` count."""
+
+    kinds: Annotated[tuple[Kind, ...], Meta(min_length=1)]
+    tiling: Tiling
+    normalisation: Normalisation = "breast z-score"
+
+
 class Calibration(Struct, frozen=True):
     """Platt scaling: the slope and intercept that turn a raw logit into a calibrated one."""
 
     lesion: tuple[float, float] = (1.0, 0.0)
     malignancy: tuple[float, float] = (1.0, 0.0)
+    operating_point: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    """The calibrated score from which a finding is shown."""
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
@@ -53,15 +64,22 @@ class Manifest(Struct, frozen=True, kw_only=True):
     version: str
     description: str
     classes: Annotated[tuple[ScoreClass, ...], Meta(min_length=2)]
-    tiling: Tiling
-    normalisation: Literal["breast z-score"] = "breast z-score"
-    calibration: Calibration = Calibration()
-    operating_point: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    branches: tuple[str, ...] = ()
+    """Parts of the model whose own class scores follow those of the whole in the graph's output."""
+    looks: Annotated[tuple[Look, ...], Meta(min_length=1, max_length=2)]
+    calibration: dict[Kind, Calibration] = {}
     scope: str = "Full-field 2D mammograms for presentation, film or digital."
     sha256: str
     training: dict[str, Any] = {}
     results: dict[str, Any] = {}
 
+    def __post_init__(self) -> None:
+        scored = {each.kind for each in self.classes if each.kind}
+        if sorted(self.kinds) != sorted(scored):
+            raise ValueError("each kind of lesion among the classes needs one look")
+        if len({look.tiling.cell_px for look in self.looks}) > 1:
+            raise ValueError("the looks share one graph, so they must share its cell size")
+
     @property
     def kinds(self) -> tuple[Kind, ...]:
-        return tuple(dict.fromkeys(each.kind for each in self.classes if each.kind))
+        return tuple(kind for look in self.looks for kind in look.kinds)

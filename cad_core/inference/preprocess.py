@@ -10,6 +10,8 @@ import numpy as np
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Header, Spacing
 from cad_core.imaging.resample import resize
+from cad_core.inference.detail import fine_detail
+from cad_core.inference.manifest import Normalisation
 from cad_core.patches.mask import BreastMask
 
 ASSUMED_LONG_SIDE_MM = 240.0
@@ -19,7 +21,7 @@ ASSUMED = "assumed"
 
 @dataclass(frozen=True, eq=False)
 class Standardised:
-    """The breast's bounding box at a model's scale, with zero mean and unit variance inside it."""
+    """The breast's bounding box at a model's scale, and in its units of brightness."""
 
     pixels: np.ndarray
     breast: np.ndarray
@@ -52,7 +54,11 @@ def model_spacing(header: Header, mask: BreastMask, given_mm: float | None = Non
 
 
 def standardise(
-    grey: np.ndarray, mask: BreastMask, spacing: Spacing, mm_per_px: float
+    grey: np.ndarray,
+    mask: BreastMask,
+    spacing: Spacing,
+    mm_per_px: float,
+    normalisation: Normalisation = "breast z-score",
 ) -> Standardised:
     rows = max(1, round(grey.shape[0] * spacing.vertical_mm / mm_per_px))
     columns = max(1, round(grey.shape[1] * spacing.horizontal_mm / mm_per_px))
@@ -62,11 +68,18 @@ def standardise(
     crop = Box(*cv2.boundingRect(breast))
     inside = breast[crop.slices] > 0
     pixels = resize(grey, rows, columns)[crop.slices].astype(np.float32)
-    tissue = pixels[inside]
-    mean, spread = tissue.mean(), max(tissue.std(), np.float32(1))
-    pixels = (pixels - mean) / spread
-    background = float((np.percentile(tissue, 1) - mean) / spread)
+    if normalisation == "fine detail":
+        pixels, background = fine_detail(pixels, inside), 0.0
+    else:
+        pixels, background = _z_scores(pixels, inside)
     pixels[~inside] = background
     step_x, step_y = grey.shape[1] / columns, grey.shape[0] / rows
     box_px = Box(crop.x * step_x, crop.y * step_y, crop.width * step_x, crop.height * step_y)
     return Standardised(pixels, inside, background, box_px)
+
+
+def _z_scores(pixels: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, float]:
+    """Zero mean and unit variance inside the breast, and the value of its darkest tissue."""
+    tissue = pixels[inside]
+    mean, spread = tissue.mean(), max(tissue.std(), np.float32(1))
+    return (pixels - mean) / spread, float((np.percentile(tissue, 1) - mean) / spread)

@@ -42,7 +42,8 @@ class Runner:
         for name, gpu in gpus:
             try:
                 self._session = _gpu_session(graph, gpu)
-                side = pack.manifest.tiling.shrink_step_px or pack.manifest.tiling.window_px
+                tiling = pack.manifest.looks[0].tiling
+                side = tiling.shrink_step_px or tiling.window_px
                 self._run(np.zeros((1, side, side, 1), np.float32))
             except Exception as error:  # drivers fail in every way
                 self._note_failure(name, error)
@@ -64,9 +65,10 @@ class Runner:
     def _run(self, windows: np.ndarray) -> np.ndarray:
         scores = self._session.run(None, {self._session.get_inputs()[0].name: windows})[0]
         manifest, (count, height, width, _) = self.pack.manifest, windows.shape
-        cell_px = manifest.tiling.cell_px
-        scores = scores.reshape(count, height // cell_px, width // cell_px, len(manifest.classes))
-        if not np.allclose(scores.sum(-1), 1, atol=0.02):
+        cell_px, classes = manifest.looks[0].tiling.cell_px, len(manifest.classes)
+        channels = classes * (1 + len(manifest.branches))
+        scores = scores.reshape(count, height // cell_px, width // cell_px, channels)
+        if not np.allclose(scores.reshape(-1, classes).sum(-1), 1, atol=0.02):
             raise ValueError("its scores are not probabilities")
         return np.asarray(scores)
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from cad_core.imaging.geometry import Box
-from cad_core.inference.manifest import Calibration, Kind, ScoreClass
+from cad_core.inference.manifest import Calibration, Kind, Look, ScoreClass
 
-FINENESS = 4
+MAP_CELL_MM = 1.0
 COARSE_SHARE = 1 / 3
 _EPSILON = 1e-6
 
@@ -24,6 +26,8 @@ class ScoreMap:
     """The chance that a lesion here is malignant, given that there is one."""
     extent_px: Box
     """The stored box that the maps cover. It may reach past the image's edges."""
+    operating_point: float
+    """The chance of a lesion from which a finding is shown."""
 
     @property
     def cancer(self) -> np.ndarray:
@@ -56,15 +60,20 @@ def score_maps(
     probabilities: np.ndarray,
     extent_px: Box,
     classes: tuple[ScoreClass, ...],
-    calibration: Calibration,
+    look: Look,
+    calibrations: Mapping[Kind, Calibration],
     coarse: tuple[np.ndarray, Box] | None = None,
 ) -> tuple[ScoreMap, ...]:
-    """One map for each kind of lesion among the classes, finer than the model's cells.
+    """One map for each kind of lesion that the look is for, finer than the model's cells.
 
     A coarse look has a say in where lesions are, but not in their malignancy: it misses margins.
     """
     maps = []
-    for kind in dict.fromkeys(each.kind for each in classes if each.kind):
+    tiling = look.tiling
+    cell_mm = math.gcd(tiling.cell_px, tiling.stride_px) * tiling.mm_per_px
+    fineness = int(np.clip(round(cell_mm / MAP_CELL_MM), 1, 8))
+    for kind in look.kinds:
+        calibration = calibrations.get(kind, Calibration())
         of_kind = [each.kind == kind for each in classes]
         lesion = probabilities[..., of_kind].sum(-1)
         malignant = probabilities[..., [each.kind == kind and each.malignant for each in classes]]
@@ -75,9 +84,10 @@ def score_maps(
         maps.append(
             ScoreMap(
                 kind,
-                platt(_finer(lesion), *calibration.lesion),
-                platt(_finer(share), *calibration.malignancy),
+                platt(_finer(lesion, fineness), *calibration.lesion),
+                platt(_finer(share, fineness), *calibration.malignancy),
                 extent_px,
+                calibration.operating_point,
             )
         )
     return tuple(maps)
@@ -101,6 +111,6 @@ def platt(chance: np.ndarray, slope: float, intercept: float) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh((slope * logit(chance) + intercept) / 2)
 
 
-def _finer(cells: np.ndarray) -> np.ndarray:
-    fine = cv2.resize(cells, None, fx=FINENESS, fy=FINENESS, interpolation=cv2.INTER_LINEAR)
-    return cv2.GaussianBlur(fine, (0, 0), FINENESS / 2)
+def _finer(cells: np.ndarray, fineness: int) -> np.ndarray:
+    fine = cv2.resize(cells, None, fx=fineness, fy=fineness, interpolation=cv2.INTER_LINEAR)
+    return cv2.GaussianBlur(fine, (0, 0), fineness / 2)

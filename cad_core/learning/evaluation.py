@@ -47,16 +47,19 @@ def read_all(
 
 def calibrate(cases: Sequence[Case], scorer: Scorer, manifest: Manifest) -> Manifest:
     """The manifest with its calibration, operating point and results set from validation cases."""
-    raw = read_all(cases, scorer, replace(manifest, calibration=Calibration()))
+
+    def with_masses(calibration: Calibration) -> Manifest:
+        return replace(manifest, calibration={**manifest.calibration, "mass": calibration})
+
+    raw = read_all(cases, scorer, with_masses(Calibration()))
     marks = [(True, score) for each in raw for score in each.lesion_scores if score]
     marks += [(False, score) for each in raw for score in each.false_scores]
-    manifest = replace(
-        manifest, calibration=Calibration(_platt(marks), _platt(metrics.lesion_pairs(raw)))
-    )
-    outcomes = read_all(cases, scorer, manifest)
+    fitted = Calibration(fit_platt(marks), fit_platt(metrics.lesion_pairs(raw)))
+    outcomes = read_all(cases, scorer, with_masses(fitted))
     point = min(1.0, round(metrics.score_at(outcomes, OPERATING_FALSE_MARKS) + 1e-4, 4))
     return replace(
-        manifest, operating_point=point, results={"validation": results(outcomes, point)}
+        with_masses(replace(fitted, operating_point=point)),
+        results={**manifest.results, "validation": results(outcomes, point)},
     )
 
 
@@ -96,7 +99,7 @@ def _found_by(
     return {name: f"{sum(hits)}/{len(hits)}" for name, hits in sorted(found.items()) if name}
 
 
-def _platt(pairs: list[tuple[bool, float]]) -> tuple[float, float]:
+def fit_platt(pairs: list[tuple[bool, float]]) -> tuple[float, float]:
     """No change unless the pairs show a rising relation to fit."""
     if len({truth for truth, _ in pairs}) < 2:
         return 1.0, 0.0

@@ -1,170 +1,102 @@
-"""The trainer: fine-tunes the hybrid on windows, mining its own false marks as it goes."""
+"""The one trainer: steps any model through a course, keeping checkpoints that it can resume."""
 
 from __future__ import annotations
 
-import itertools
 import math
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import keras
 import msgspec
 import numpy as np
-from keras import ops
 
-from cad_core.curation.cases import Case
-from cad_core.inference.analysis import Analysis
-from cad_core.inference.findings import find_lesions
-from cad_core.inference.manifest import Calibration, ScoreClass, Tiling
-from cad_core.inference.scores import score_maps
-from cad_core.inference.tiling import score_breast
-from cad_core.learning import imagenet
-from cad_core.learning.hybrid import CELL_PX, TOKEN_PX, HybridShape, hybrid
-from cad_core.learning.metrics import Outcome, summarise
-from cad_core.learning.objective import FineTuner, window_loss
-from cad_core.learning.targets import OUTPUTS
-from cad_core.learning.windows import TrainingImage, WindowSampler
+from cad_core.curation.storage import staged
+from cad_core.learning.runs import RECORD_FILE, STATE_FILE, WEIGHTS_FILE, Record, Schedule
 
-CLASSES = (
-    ScoreClass("normal"),
-    ScoreClass("benign mass", "mass"),
-    ScoreClass("malignant mass", "mass", malignant=True),
-)
-WEIGHTS_FILE, RECORD_FILE = "hybrid.weights.h5", "run.json"
-_FROZEN = ("conv1", "layer1.")
-_WARM_UP, _MINING_FROM, _WIDE_FROM = 0.03, 0.1, 0.75
+_WARM_UP = 0.03
 _AVERAGE_EVERY = 10
 
 Report = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Recipe:
-    steps: int = 6000
-    minutes: float | None = None
-    """If set, the schedule is hurried as need be to end in this time."""
-    shape: HybridShape = field(default_factory=HybridShape)
-    pretrained: bool = True
-    precision: str = "mixed_bfloat16"
-    mm_per_px: float = 0.25
-    windows: tuple[int, int] = (32, 192)
-    """The count and size of a step's windows."""
-    wide_windows: tuple[int, int] = (16, 320)
-    """Those of the last steps, which are more like the whole images that the model will see."""
-    learning_rate: float = 1.5e-4
-    averaging: float = 0.12
-    """The weights kept are a running average over about this share of the run."""
-    checks: int = 5
-    seed: int = 0
+class Course(Protocol):
+    """A compiled model, what it is shown, and how it is judged."""
 
-    @property
-    def tiling(self) -> Tiling:
-        return Tiling(self.mm_per_px, 1536, 1280, CELL_PX, TOKEN_PX)
+    model: keras.Model
+
+    def batch(self, rng: np.random.Generator, done: float) -> tuple[Any, Any]:
+        """Inputs and targets for one step, when the share `done` of the run is over."""
+
+    def check(self) -> dict[str, float]:
+        """The model's figures on the validation split."""
 
 
-@dataclass
-class Record:
-    """What a run did, kept beside its weights."""
-
-    recipe: Recipe
-    images: int
-    lesions: int
-    steps: int
-    minutes: float
-    checks: list[dict[str, Any]]
-
-
-def class_probabilities(model: keras.Model) -> keras.Model:
-    """The model with its logits turned into the chances of CLASSES."""
-
-    def chances(logits: Any) -> Any:
-        lesion, malignant = ops.sigmoid(logits[..., :1]), ops.sigmoid(logits[..., 1:2])
-        return ops.concatenate([1 - lesion, lesion * (1 - malignant), lesion * malignant], -1)
-
-    scorer = keras.Model(model.input, keras.layers.Lambda(chances, dtype="float32")(model.output))
-    scorer.compile(jit_compile=False)
-    return scorer
-
-
-def train(
-    cases: Sequence[Case], validation: Sequence[Case], recipe: Recipe, folder: Path, report: Report
-) -> None:
-    """Leaves the averaged weights and a record in `folder`, anew at each validation check."""
+def train(make: Callable[[], Course], schedule: Schedule, folder: Path, report: Report) -> Record:
+    """Leaves the averaged weights and a record in `folder`, going on from any that it holds."""
     started = time.monotonic()
+    resumed = (folder / RECORD_FILE).exists()
+    record = Record.read(folder) if resumed else Record(schedule=schedule)
+    if record.done == 1:
+        return record
+    schedule, earlier_minutes = record.schedule, record.minutes
     folder.mkdir(parents=True, exist_ok=True)
-    model = _build(recipe)
-    scorer = class_probabilities(model)
-    images = [TrainingImage.prepare(case, recipe.mm_per_px) for case in cases]
-    held_out = [TrainingImage.prepare(case, recipe.mm_per_px) for case in validation]
-    sampler, to_mine = WindowSampler(images, CELL_PX, recipe.seed), itertools.cycle(images)
-    record = Record(recipe, len(cases), sum(len(case.lesions) for case in cases), 0, 0, [])
-    average, averaged_at, done, losses = model.get_weights(), 0.0, 0.0, []
-    while done < 1:
-        ramp = min(1, (done + 1e-3) / _WARM_UP) * (0.52 + 0.48 * math.cos(math.pi * done))
-        model.optimizer.learning_rate = recipe.learning_rate * ramp
-        batch = sampler.batch(*(recipe.wide_windows if done >= _WIDE_FROM else recipe.windows))
+    keras.utils.set_random_seed(schedule.seed)
+    keras.config.set_dtype_policy(schedule.precision)
+    course = make()
+    model = course.model
+    model.optimizer.build(model.trainable_variables)
+    average = _restore(model, folder) if resumed else model.get_weights()
+    averaged_at, losses = record.done, []
+    while record.done < 1:
+        ramp = min(1, (record.done + 1e-3) / _WARM_UP)
+        ramp *= 0.52 + 0.48 * math.cos(math.pi * record.done)
+        model.optimizer.learning_rate = schedule.learning_rate * ramp
+        batch = course.batch(np.random.default_rng((schedule.seed, record.steps)), record.done)
         model.reset_metrics()
         losses.append(float(model.train_on_batch(*batch)))
         record.steps += 1
-        record.minutes = (time.monotonic() - started) / 60
-        done = max(record.steps / recipe.steps, record.minutes / (recipe.minutes or math.inf))
-        if done >= _MINING_FROM and record.steps % 2 == 0:
-            image = next(to_mine)
-            image.remember_false_marks(_read(scorer, image, recipe.tiling).findings)
-        check_due = min(done, 1) * recipe.checks >= len(record.checks) + 1
+        record.minutes = earlier_minutes + (time.monotonic() - started) / 60
+        check_due = record.done * schedule.checks >= len(record.checks) + 1 or record.done == 1
         if check_due or record.steps % _AVERAGE_EVERY == 0:
-            share = 1 - math.exp((averaged_at - done) / (recipe.averaging * min(done, 1)))
+            share = 1 - math.exp((averaged_at - record.done) / (schedule.averaging * record.done))
             for kept, latest in zip(average, model.get_weights(), strict=True):
                 kept += share * (latest - kept)
-            averaged_at = done
-        if record.steps % 100 == 0:
-            report(f"step {record.steps}, {done:.0%} done, loss {np.mean(losses[-100:]):.3f}")
+            averaged_at = record.done
+        if record.steps % 50 == 0:
+            report(f"step {record.steps}, {record.done:.0%} done, loss {np.mean(losses[-50:]):.3f}")
         if check_due:
-            latest_weights = model.get_weights()
+            state = [each.numpy() for each in _state(model)]
             model.set_weights(average)
-            outcomes = [
-                Outcome.of(each.case, _read(scorer, each, recipe.tiling)) for each in held_out
-            ]
-            record.checks.append({"step": record.steps, **summarise(outcomes)})
+            record.checks.append({"step": record.steps, **course.check()})
             report(f"validation: {record.checks[-1]}")
-            _save(scorer, record, folder)
-            model.set_weights(latest_weights)
+            _save(model, state, record, folder)
+            for variable, value in zip(_state(model), state, strict=True):
+                variable.assign(value)
+    return record
 
 
-def restore(folder: Path) -> tuple[keras.Model, Record]:
-    """A run's model in float32, giving class probabilities."""
-    record = msgspec.json.decode((folder / RECORD_FILE).read_bytes(), type=Record)
-    keras.config.set_dtype_policy("float32")
-    scorer = class_probabilities(hybrid(record.recipe.shape, OUTPUTS))
-    scorer.load_weights(folder / WEIGHTS_FILE)
-    return scorer, record
+def _state(model: keras.Model) -> list[keras.Variable]:
+    return [*model.weights, *model.optimizer.variables]
 
 
-def _build(recipe: Recipe) -> keras.Model:
-    keras.utils.set_random_seed(recipe.seed)
-    keras.config.set_dtype_policy(recipe.precision)
-    model = hybrid(recipe.shape, OUTPUTS)
-    if recipe.pretrained:
-        imagenet.load_resnet(model, imagenet.download(imagenet.RESNET50))
-        if recipe.shape.encoder_blocks:
-            imagenet.load_encoder(model, imagenet.download(imagenet.VIT_B16))
-        for layer in model.layers:
-            layer.trainable = not layer.name.startswith(_FROZEN)
-    model.compile(FineTuner(global_clipnorm=5.0), window_loss, jit_compile=False)
-    return model
+def _save(model: keras.Model, state: list[np.ndarray], record: Record, folder: Path) -> None:
+    with staged(folder / STATE_FILE) as draft, draft.open("wb") as file:
+        np.savez(file, *state)
+    with staged(folder / WEIGHTS_FILE) as draft:
+        weights = draft.with_name(f"partial.{WEIGHTS_FILE}")
+        keras.Model(model.input, model.output).save_weights(weights)
+        weights.replace(draft)
+    with staged(folder / RECORD_FILE) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(record)))
 
 
-def _read(scorer: keras.Model, each: TrainingImage, tiling: Tiling) -> Analysis:
-    scores, extent_px = score_breast(each.image, scorer.predict_on_batch, tiling)
-    maps = score_maps(scores, extent_px, CLASSES, Calibration())
-    return Analysis(each.spacing, None, maps, find_lesions(maps, each.stored_px, each.spacing, 0.5))
-
-
-def _save(scorer: keras.Model, record: Record, folder: Path) -> None:
-    partial = folder / f"partial.{WEIGHTS_FILE}"
-    scorer.save_weights(partial)
-    partial.replace(folder / WEIGHTS_FILE)
-    (folder / RECORD_FILE).write_bytes(msgspec.json.format(msgspec.json.encode(record)))
+def _restore(model: keras.Model, folder: Path) -> list[np.ndarray]:
+    """Puts the model and its optimiser back as they were; returns the averaged weights."""
+    keras.Model(model.input, model.output).load_weights(folder / WEIGHTS_FILE)
+    average = model.get_weights()
+    with np.load(folder / STATE_FILE) as state:
+        for variable, value in zip(_state(model), state.values(), strict=True):
+            variable.assign(value)
+    return list(average)

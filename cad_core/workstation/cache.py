@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import itertools
 import zipfile
 from pathlib import Path
 
@@ -25,7 +26,9 @@ from cad_core.workstation.disk import replacing
 FOLDER = "cache"
 FORMAT_VERSION = 1
 
-_Summary = tuple[Spacing, str | None, tuple[Finding, ...], list[tuple[Kind, Box]]]
+_Voices = dict[str, list[tuple[Kind, Box, float]]]
+_Summary = tuple[Spacing, str | None, tuple[Finding, ...], _Voices]
+_WHOLE = ""
 
 
 def entry_path(home: Path, mammogram: Mammogram, mask: BreastMask, model: Manifest) -> Path:
@@ -42,26 +45,33 @@ def recall(path: Path) -> Analysis | None:
     try:
         with np.load(path) as stored:
             summary = msgspec.json.decode(stored["summary"].tobytes(), type=_Summary)
-            spacing, out_of_scope, findings, extents = summary
-            maps = tuple(
-                ScoreMap(kind, lesion, malignancy, extent_px)
-                for (kind, extent_px), (lesion, malignancy) in zip(
-                    extents, stored["maps"], strict=True
-                )
-            )
+            spacing, out_of_scope, findings, voices = summary
+            arrays = (stored[f"arr_{index}"] for index in itertools.count())
+            maps = {
+                voice: tuple(_map(next(arrays), *each) for each in listed)
+                for voice, listed in voices.items()
+            }
         path.touch()
     except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, msgspec.DecodeError):
         return None
-    return Analysis(spacing, out_of_scope, maps, findings)
+    return Analysis(spacing, out_of_scope, maps.pop(_WHOLE), findings, maps)
 
 
 def keep(path: Path, analysis: Analysis) -> None:
     """A full disk costs the entry, not the analysis."""
-    extents = [(each.kind, each.extent_px) for each in analysis.maps]
+    voices = {_WHOLE: analysis.maps, **analysis.opinions}
+    listed = {
+        voice: [(each.kind, each.extent_px, each.operating_point) for each in maps]
+        for voice, maps in voices.items()
+    }
     summary = msgspec.json.encode(
-        (analysis.spacing, analysis.out_of_scope, analysis.findings, extents),
+        (analysis.spacing, analysis.out_of_scope, analysis.findings, listed),
         enc_hook=lambda number: number.item(),
     )
-    maps = np.array([(each.lesion, each.malignancy) for each in analysis.maps])
+    arrays = [(each.lesion, each.malignancy) for maps in voices.values() for each in maps]
     with contextlib.suppress(MammoscopeError), replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, summary=np.frombuffer(summary, np.uint8), maps=maps)
+        np.savez(file, *arrays, summary=np.frombuffer(summary, np.uint8))
+
+
+def _map(pair: np.ndarray, kind: Kind, extent_px: Box, operating_point: float) -> ScoreMap:
+    return ScoreMap(kind, pair[0], pair[1], extent_px, operating_point)

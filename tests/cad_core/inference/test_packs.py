@@ -13,6 +13,7 @@ from cad_core.inference import runner as runner_module
 from cad_core.inference.pack import find_pack
 from cad_core.inference.runner import Runner
 
+TILING = {"mm_per_px": 1, "window_px": 8, "stride_px": 8, "cell_px": 8}
 WINDOW = np.zeros((1, 64, 64, 1), np.float32)
 
 
@@ -27,8 +28,9 @@ def test_the_bundled_hybrid_is_small_and_trained():
     [
         ({"format": 99}, "newer Mammoscope"),
         ({"sha256": "0"}, "damaged"),
-        ({"operating_point": 7}, "operating_point"),
-        ({"tiling": {"mm_per_px": 1, "window_px": 8, "stride_px": 9, "cell_px": 8}}, "do not fit"),
+        ({"calibration": {"mass": {"operating_point": 7}}}, "operating_point"),
+        ({"looks": [{"kinds": ["mass"], "tiling": TILING | {"stride_px": 9}}]}, "do not fit"),
+        ({"looks": [{"kinds": ["calcification"], "tiling": TILING}]}, "needs one look"),
     ],
 )
 def test_a_bad_pack_is_refused(tmp_path, change, message):

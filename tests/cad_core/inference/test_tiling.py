@@ -5,7 +5,7 @@ import pytest
 from cad_core.imaging.geometry import ORIENTATIONS, Box
 from cad_core.imaging.header import Spacing
 from cad_core.inference.findings import find_lesions
-from cad_core.inference.manifest import Calibration, ScoreClass, Tiling
+from cad_core.inference.manifest import Calibration, Look, ScoreClass, Tiling
 from cad_core.inference.preprocess import standardise
 from cad_core.inference.scores import score_maps
 from cad_core.inference.tiling import score_breast
@@ -39,8 +39,10 @@ def test_a_finding_lands_on_its_tissue(name, turn):
     spacing = Spacing(*(0.2, 0.15)[:: -1 if turn.transpose else 1], "test")
     image = standardise(grey, find_breast(grey), spacing, tiling.mm_per_px)
     scored = score_breast(image, brightness_scorer(tiling.cell_px), tiling)
-    maps = score_maps(*scored, CLASSES, Calibration())
-    best, *others = find_lesions(maps, Box(0, 0, *grey.shape[::-1]), spacing, 0.1)
+    maps = score_maps(
+        *scored, CLASSES, Look(("mass",), tiling), {"mass": Calibration(operating_point=0.1)}
+    )
+    best, *others = find_lesions(maps, Box(0, 0, *grey.shape[::-1]), spacing)
     x, y, _ = turn.matrix(900, 700) @ (MASS_AT[0] * 700, MASS_AT[1] * 900, 1)
     assert (best.x, best.y) == pytest.approx((x, y), abs=9)
     assert best.box_px.contains(x, y)

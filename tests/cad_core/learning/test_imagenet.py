@@ -8,7 +8,7 @@ import skimage.data
 
 from cad_core.errors import MammoscopeError
 from cad_core.learning import imagenet
-from cad_core.learning.hybrid import resnet
+from cad_core.learning.detectors.hybrid import resnet
 from cad_core.learning.layers import EncoderBlock
 
 CATS = range(281, 286)

@@ -6,23 +6,22 @@ import pytest
 
 from app.start import main
 from cad_core.curation.cases import read_cases
-from cad_core.learning.hybrid import HybridShape
-from cad_core.learning.targets import CORE
-from cad_core.learning.training import Recipe, train
-from cad_core.learning.windows import TrainingImage, WindowSampler
+from cad_core.learning.detectors.hybrid import HybridShape
+from cad_core.learning.detectors.hybrid_course import HybridCourse, HybridRecipe, pack_hybrid
+from cad_core.learning.detectors.mass_windows import TrainingImage, WindowSampler
+from cad_core.learning.detectors.targets import CORE
+from cad_core.learning.runs import Schedule
+from cad_core.learning.training import train
 from tests.support.images import MASS_AT, phantom
 
-TINY = Recipe(
-    steps=150,
+TINY = HybridRecipe(
     shape=HybridShape((1, 1, 1), 8, 1, 16, 2, head_width=16),
     pretrained=False,
-    precision="float32",
     mm_per_px=0.6,
     windows=(12, 96),
     wide_windows=(6, 128),
-    learning_rate=1e-3,
-    checks=1,
 )
+SCHEDULE = Schedule(steps=150, learning_rate=1e-3, checks=1, precision="float32")
 
 
 @pytest.fixture
@@ -40,7 +39,7 @@ def folder(tmp_path):
 
 def test_targets_follow_the_lesion_through_every_pose(folder):
     images = [TrainingImage.prepare(case, 0.4) for case in read_cases(folder, "train")]
-    windows, targets = WindowSampler(images, 16, 0).batch(40, 128)
+    windows, targets = WindowSampler(images, 16).batch(np.random.default_rng(0), 40, 128)
     cells = windows.reshape(40, 8, 16, 8, 16).mean((2, 4))
     for window, core in zip(cells[:18], targets[:18, ..., CORE], strict=True):
         assert core.sum() == pytest.approx(1, abs=0.05)
@@ -49,8 +48,8 @@ def test_targets_follow_the_lesion_through_every_pose(folder):
 
 def test_a_tiny_hybrid_learns_and_its_exported_pack_finds_the_masses(folder, capsys):
     splits = [read_cases(folder, split) for split in ("train", "validation")]
-    train(*splits, TINY, folder / "tiny.run", print)
-    assert main(["train", str(folder), "--out", str(folder / "tiny"), "--export-only"]) == 0
+    train(lambda: HybridCourse(TINY, *splits), SCHEDULE, folder / "tiny.run", print)
+    pack_hybrid(TINY, folder / "tiny.run", *splits, folder / "tiny", "phantoms")
     capsys.readouterr()
     options = ["--model", str(folder / "tiny"), "--split", "test", "--plot", str(folder / "p.png")]
     assert main(["evaluate", str(folder), *options]) == 0

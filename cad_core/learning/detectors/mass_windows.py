@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from cad_core.curation.cases import Case, Lesion
 from cad_core.imaging.geometry import Box
@@ -14,8 +15,8 @@ from cad_core.imaging.header import Spacing
 from cad_core.imaging.mammogram import load
 from cad_core.inference.findings import Finding
 from cad_core.inference.preprocess import Standardised, model_spacing, standardise
-from cad_core.learning.augment import detail, random_pose, restyle
-from cad_core.learning.targets import NORMAL, cell_targets
+from cad_core.learning.detectors.augment import detail, random_pose, restyle
+from cad_core.learning.detectors.targets import NORMAL, cell_targets
 from cad_core.patches.mask import find_breast
 
 LESION_SHARE = 0.45
@@ -60,14 +61,12 @@ class TrainingImage:
 
 
 class WindowSampler:
-    def __init__(self, images: Sequence[TrainingImage], cell_px: int, seed: int) -> None:
+    def __init__(self, images: Sequence[TrainingImage], cell_px: int) -> None:
         self._images, self._cell_px = images, cell_px
-        self._rng = np.random.default_rng(seed)
         self._lesions = [(image, each.box_px.center) for image in images for each in image.lesions]
 
-    def batch(self, count: int, size_px: int) -> tuple[np.ndarray, np.ndarray]:
+    def batch(self, rng: Generator, count: int, size_px: int) -> tuple[np.ndarray, np.ndarray]:
         """Windows and the targets of their cells."""
-        rng = self._rng
         on_lesions = rng.integers(len(self._lesions), size=round(LESION_SHARE * count))
         places = [self._lesions[index] for index in on_lesions]
         marks = [((each, at), score) for each in self._images for at, score in each.false_marks]
@@ -75,33 +74,33 @@ class WindowSampler:
             odds = np.array([score for _, score in marks]) ** 0.75
             chosen = rng.choice(len(marks), round(FALSE_MARK_SHARE * count), p=odds / odds.sum())
             places += [marks[index][0] for index in chosen]
-        places += [self._anywhere() for _ in range(count - len(places))]
+        places += [self._anywhere(rng) for _ in range(count - len(places))]
         windows, targets = zip(
-            *(self._window(image, point, size_px) for image, point in places), strict=True
+            *(self._window(rng, image, point, size_px) for image, point in places), strict=True
         )
         return np.stack(windows)[..., None], np.stack(targets)
 
-    def _anywhere(self) -> tuple[TrainingImage, tuple[float, float]]:
-        image = self._images[int(self._rng.integers(len(self._images)))]
-        return image, self._rng.choice(image.spots)
+    def _anywhere(self, rng: Generator) -> tuple[TrainingImage, tuple[float, float]]:
+        image = self._images[int(rng.integers(len(self._images)))]
+        return image, rng.choice(image.spots)
 
     def _window(
-        self, image: TrainingImage, point: tuple[float, float], size_px: int
+        self, rng: Generator, image: TrainingImage, point: tuple[float, float], size_px: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        window, targets = self._cut(image, point, size_px)
-        if self._rng.random() < OVERLAY_SHARE:
+        window, targets = self._cut(rng, image, point, size_px)
+        if rng.random() < OVERLAY_SHARE:
             # X-rays add up: normal tissue laid over a window hides a lesion as dense tissue does.
-            other, its_targets = self._cut(*self._anywhere(), size_px)
+            other, its_targets = self._cut(rng, *self._anywhere(rng), size_px)
             if its_targets[..., NORMAL].all():
                 tissue = window > image.image.background + 0.3
-                window += self._rng.uniform(0.2, 0.6) * detail(other, 24).clip(-1, 1) * tissue
-        return restyle(window, self._rng), targets
+                window += rng.uniform(0.2, 0.6) * detail(other, 24).clip(-1, 1) * tissue
+        return restyle(window, rng), targets
 
     def _cut(
-        self, image: TrainingImage, point: tuple[float, float], size_px: int
+        self, rng: Generator, image: TrainingImage, point: tuple[float, float], size_px: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        pose = random_pose(self._rng)
-        origin = point - pose @ (size_px * self._rng.uniform(0.25, 0.75, 2))
+        pose = random_pose(rng)
+        origin = point - pose @ (size_px * rng.uniform(0.25, 0.75, 2))
         window = cv2.warpAffine(
             image.image.pixels,
             np.column_stack([pose, origin + pose @ (0.5, 0.5) - 0.5]),

@@ -5,6 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from cad_core.inference.detail import blurred
+
 _KNOTS = np.array([-3.0, -1.5, -0.5, 0.5, 1.5, 3.0, 6.0])
 
 
@@ -37,6 +39,4 @@ def restyle(window: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def detail(window: np.ndarray, sigma_px: float) -> np.ndarray:
     """What a Gaussian blur takes away."""
-    step = max(1, int(sigma_px / 2))
-    small = cv2.resize(window, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
-    return window - cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma_px / step), window.shape[::-1])
+    return np.asarray(window - blurred(window, sigma_px))

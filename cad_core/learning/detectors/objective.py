@@ -7,8 +7,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from cad_core.learning.detectors.targets import CORE, DESCRIBED, MALIGNANT, NORMAL
 from cad_core.learning.layers import Tensor
-from cad_core.learning.targets import CORE, DESCRIBED, MALIGNANT, NORMAL
 
 NORMAL_CELL_WEIGHT = 0.02
 WORST_CELL_WEIGHT = 0.5

@@ -1,0 +1,1 @@
+"""Models that score every cell of a whole mammogram, and how they are trained."""
