@@ -72,6 +72,11 @@ class MainWindow(QMainWindow):
             film.flags = verdicts.flags(self._log, film.mammogram.digest)
         self.reading.exam.changed.emit()
 
+    def read_with(self, name: str) -> None:
+        """Turns to the reading screen, with this model chosen."""
+        self.reading.read_with(name)
+        self.show_reading()
+
     def show_curation(self) -> CurationScreen:
         if not self.curation:
             from app.curation.screen import CurationScreen

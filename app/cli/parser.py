@@ -16,7 +16,7 @@ COMMANDS = {
     "analyze": "run a model; write findings, masks and heatmaps",
     "pacs": "query, retrieve, send and receive",
     "data": "back up, restore and trim the data folder, or remove a patient from it",
-    "models": "list the bundled models and the device that each would run on",
+    "models": "list the models and the device that each would run on; add or remove one",
     "dataset": "create, audit, merge and export data sets of patches",
     "train": "train the hybrid on whole mammograms and export it as a pack",
     "evaluate": "measure a pack on whole mammograms with outlined masses",
@@ -46,12 +46,13 @@ def build_parser() -> argparse.ArgumentParser:
     analyze.add_argument("--dicom", action="store_true", help="also write DICOM results")
     add_pacs_arguments(pacs)
     add_data_arguments(data)
+    _add_model_arguments(models)
     for command in (train, evaluate):
         command.add_argument(
             "data", metavar="DATA", type=Path, help="a folder with mammograms.csv and masses.csv"
         )
     for command in (analyze, evaluate):
-        command.add_argument("--model", default="hybrid", help="a bundled name or a pack's folder")
+        command.add_argument("--model", default="hybrid", help="a model's name or a pack's folder")
         command.add_argument(
             "--spacing",
             metavar="MM",
@@ -67,6 +68,14 @@ def build_parser() -> argparse.ArgumentParser:
     _add_training_arguments(train)
     add_dataset_arguments(dataset)
     return parser
+
+
+def _add_model_arguments(models: argparse.ArgumentParser) -> None:
+    actions = models.add_subparsers(dest="action")
+    add = actions.add_parser("add", help="check a pack and copy it into the data folder")
+    add.add_argument("pack", metavar="PACK", type=Path)
+    add.add_argument("--name", help="in place of the pack's own")
+    actions.add_parser("remove", help="delete an added pack").add_argument("name", metavar="NAME")
 
 
 def _add_training_arguments(train: argparse.ArgumentParser) -> None:

@@ -14,15 +14,17 @@ from cad_core.errors import Progress
 from cad_core.imaging.hanging import Layout, places
 from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study
+from cad_core.inference.lineup import Sweep
 from cad_core.inference.scope import excluded_by_header
-from cad_core.inference.study_scores import StudyScores, study_scores
+from cad_core.inference.study_scores import StudyScores, highest, study_scores
 
 STUDIES_AHEAD = 3
 """With scores in the worklist, all are analysed."""
 
 
-_Score = tuple[Header, float | None]
-"""An image with the side that the reader gave it, and its malignancy if it could be scored."""
+_Scores = tuple[Header, dict[Sweep, float | None]]
+"""An image with the side that the reader gave it, and its malignancy by each sweep that could
+score it."""
 
 
 class Ahead(QObject):
@@ -34,17 +36,21 @@ class Ahead(QObject):
         super().__init__(exam)
         self._exam = exam
         self.decoding, self.analysing = Jobs("Preloading", 1, self), Jobs("Scoring", 1, self)
-        self._scores: dict[Header, _Score] = {}
+        self._scores: dict[Header, _Scores] = {}
         self._to_decode: list[Header] = []
-        self._to_score: list[Header] = []
+        self._to_score: list[tuple[Header, Sequence[Sweep]]] = []
         self._wanted: set[Header] = set()
         self._is_closed = False
         for jobs in (exam.decoding, exam.analysing, self.decoding, self.analysing):
             jobs.changed.connect(self._work)
         exam.corrected.connect(self._forget)
+        exam.models.changed.connect(self._change_models)
 
     def scores(self, study: Study) -> StudyScores:
-        return study_scores(dict(self._scores.get(each, (each, None)) for each in study.mammograms))
+        """A view counts only once every model in use has scored it."""
+        sweeps = self._exam.models.sweeps
+        views = (self._scores.get(each, (each, {})) for each in study.mammograms)
+        return study_scores({image: highest(map(known.get, sweeps)) for image, known in views})
 
     def plan(self, following: Sequence[Study], earlier: Sequence[Study]) -> None:
         """Given the worklist's studies after the open one, and before it."""
@@ -54,7 +60,12 @@ class Ahead(QObject):
             studies += earlier
         else:
             studies = studies[: 1 + STUDIES_AHEAD] if settings.works_ahead else []
-        self._to_score = [h for each in studies for h in each.images if not excluded_by_header(h)]
+        self._to_score, sweeps = [], exam.models.sweeps
+        for study in studies:
+            # The open study is decoded already, so its quick sweep need not wait for a slow one.
+            rounds = [(sweep,) for sweep in sweeps] if study is exam.study else [sweeps]
+            in_scope = [image for image in study.images if not excluded_by_header(image)]
+            self._to_score += [(image, each) for each in rounds for image in in_scope]
         images = following[0].images if following and settings.works_ahead else ()
         first = [place.images[0] for place in places(images, Layout.FOUR) if place.images]
         self._to_decode = first or list(images[:1])
@@ -84,28 +95,48 @@ class Ahead(QObject):
             self._score_next()
 
     def _score_next(self) -> None:
-        if image := next((each for each in self._to_score if each not in self._scores), None):
-            film = self._exam.films.get(image.path) or self._exam.ready.get(image)
-            keep = partial(self._keep, image)
-            self.analysing.submit(
-                image, partial(self._score, image, film), keep, lambda _: keep((image, None))
-            )
+        for image, sweeps in self._to_score:
+            known = self._scores.get(image, (image, {}))[1]
+            if missing := [sweep for sweep in sweeps if sweep not in known]:
+                self._submit(image, missing)
+                return
+
+    def _submit(self, image: Header, sweeps: list[Sweep]) -> None:
+        film = self._exam.films.get(image.path) or self._exam.ready.get(image)
+        keep = partial(self._keep, image)
+        self.analysing.submit(
+            image,
+            partial(self._score, image, film, sweeps),
+            keep,
+            lambda _: keep((image, dict.fromkeys(sweeps))),
+        )
 
     def _decoded(self, image: Header, film: Film) -> None:
         if image in self._wanted:
             self._exam.ready[image] = film
             self._to_decode = [each for each in self._to_decode if each != image]
 
-    def _score(self, image: Header, film: Film | None, progress: Progress) -> _Score:
-        film = film or self._exam.open_film(image)
-        analysis = self._exam.model.read(film.mammogram, film.mask, progress)
-        return film.header, analysis.malignancy if analysis.maps else None
+    def _score(
+        self, image: Header, film: Film | None, sweeps: list[Sweep], progress: Progress
+    ) -> _Scores:
+        film, read = film or self._exam.open_film(image), self._exam.models.runners.read
+        found = {sweep: read(sweep, film.mammogram, film.mask, progress) for sweep in sweeps}
+        return film.header, {s: each.malignancy if each.maps else None for s, each in found.items()}
+
+    def _change_models(self) -> None:
+        """What could not be scored is tried again."""
+        self._to_score = []
+        self._scores = {
+            image: each for image, each in self._scores.items() if None not in each[1].values()
+        }
+        self.analysing.cancel_all()
+        self.scored.emit()
 
     def _forget(self, image: Header) -> None:
         self._scores.pop(image, None)
         self.analysing.cancel(image)
         self.scored.emit()
 
-    def _keep(self, image: Header, score: _Score) -> None:
-        self._scores[image] = score
+    def _keep(self, image: Header, scores: _Scores) -> None:
+        self._scores[image] = scores[0], self._scores.get(image, (image, {}))[1] | scores[1]
         self.scored.emit()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cad_core.imaging.hanging import Layout, Technique, counterpart, in_hanging_order, places
@@ -19,6 +19,8 @@ class Slot:
     alternatives: int = 0
     """How many other images of the study have the same side and view."""
     is_prior: bool = False
+    is_second: bool = False
+    """The same image again, for the second of two models."""
 
 
 class Arrangement:
@@ -26,6 +28,7 @@ class Arrangement:
         self.images = in_hanging_order(list(images))
         self.prior_images: list[Header] = []
         self.compares = False
+        self.has_two_models = False
         self._preferred = preferred
         self.seen: set[Path] = set()
         self._chosen_layout: Layout | None = None
@@ -43,9 +46,16 @@ class Arrangement:
         return self._preferred if len(views) == 2 else Layout(views.pop())
 
     @property
+    def is_doubled(self) -> bool:
+        """Beside the prior there is no room for it, and two models share one viewport."""
+        return self.has_two_models and not self.compares
+
+    @property
     def slots(self) -> list[Slot]:
-        """The current study's, then, when comparing, its prior's in the same order."""
+        """The current study's, then, in the same order, its prior's or the second model's."""
         current = self._current_slots
+        if self.is_doubled:
+            return current + [replace(slot, is_second=True) for slot in current]
         return current + [self._prior_slot(slot) for slot in current if self.compares]
 
     def _prior_slot(self, slot: Slot) -> Slot:
@@ -69,7 +79,7 @@ class Arrangement:
 
     @property
     def shown(self) -> list[Header]:
-        return [slot.image for slot in self.slots if slot.image]
+        return [slot.image for slot in self.slots if slot.image and not slot.is_second]
 
     @property
     def active(self) -> Header | None:

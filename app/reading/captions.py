@@ -1,28 +1,17 @@
-"""The words on a viewport: corner text, the model's outcome, and a tile's statistics."""
+"""The words on a viewport: corner text, the models' outcomes, and a tile's statistics."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import NamedTuple
-
-from PySide6.QtCore import QPointF, QRect, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
 from app import theme
 from app.reading.arrangement import Slot
 from app.reading.exam import Exam
 from app.reading.film import Film
+from app.reading.lettering import Line
+from app.reading.models.outcomes import outcome_lines
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.names import CBIS_ISSUER
+from cad_core.inference.opinions import opinions
 from cad_core.inference.preprocess import ASSUMED
-
-MARGIN_PX = 8
-
-
-class Line(NamedTuple):
-    text: str
-    colour: str = theme.QUIET
-    large: bool = False
 
 
 def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
@@ -30,6 +19,8 @@ def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
     header, patient = film.header, film.header.patient
     known = header.side and header.view
     lines = [Line(header.title, theme.TEXT if known else theme.CAUTION, large=True)]
+    if exam.arrangement.is_doubled:
+        lines.append(Line(exam.models.chosen[slot.is_second].name, theme.MARK, large=True))
     is_named = not exam.preferences.now.teaching
     if slot.is_prior or (exam.study and exam.study.is_prior):
         lines.append(Line("PRIOR", theme.CAUTION, large=True))
@@ -57,14 +48,14 @@ def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
     return lines
 
 
-def technical_lines(exam: Exam, film: Film, zoom: float) -> list[Line]:
+def technical_lines(exam: Exam, slot: Slot, film: Film, zoom: float, heat_note: str) -> list[Line]:
     display, header, lines = exam.display, film.header, []
     if film.mask.problem and (display.grid or display.mask.value):
         lines.append(Line(f"Mask failed: {film.mask.problem}", theme.FAULT))
     if display.model and exam.is_current(film):
-        if display.report and exam.model.runner:  # in the place of the panel that names it
-            lines.append(Line(f"Model {exam.model.runner.pack.title}"))
-        lines.append(model_outcome(exam, film))
+        lines += outcome_lines(exam, [film.header], exam.sweeps_in(slot))
+    if heat_note:
+        lines.append(Line(heat_note, theme.CAUTION))
     if display.local_contrast:
         lines.append(Line("Local contrast enhanced", theme.CAUTION))
     if not display.corner_text:
@@ -75,7 +66,7 @@ def technical_lines(exam: Exam, film: Film, zoom: float) -> list[Line]:
         sizes = " x ".join(dict.fromkeys(f"{mm:.3g}" for mm in spacing.mm))
         lines.append(Line(f"{sizes} mm, {spacing.source}"))
     else:
-        assumed = display.model and film.analysis and film.analysis.spacing.source == ASSUMED
+        assumed = display.model and any(a.spacing.source == ASSUMED for a in film.analyses.values())
         lines.append(Line("Scale assumed for the model" if assumed else "No scale stated"))
     windowing = display.windowing
     window = windowing.window(film)
@@ -83,18 +74,7 @@ def technical_lines(exam: Exam, film: Film, zoom: float) -> list[Line]:
     return [*lines, Line(f"{name}{', inverted' if windowing.invert else ''} · {zoom:.0%}")]
 
 
-def model_outcome(exam: Exam, film: Film) -> Line:
-    """No findings, not scored, not run and failed each have their own words and colour."""
-    if analysis := film.analysis:
-        return Line(analysis.summary, theme.CAUTION if analysis.out_of_scope else theme.TEXT)
-    if film.analysis_error:
-        return Line(f"Model failed: {film.analysis_error}", theme.FAULT)
-    if film in exam.analysing:
-        return Line("Analysing…", theme.ACCENT)
-    return Line("Model not run", theme.CAUTION)
-
-
-def tile_lines(exam: Exam, film: Film, box_px: Box) -> list[Line]:
+def tile_lines(exam: Exam, slot: Slot, film: Film, box_px: Box) -> list[Line]:
     tiles = film.tiles.get(exam.display.grid_px, [])
     lines = []
     if reason := film.flags.get(box_px):
@@ -106,52 +86,12 @@ def tile_lines(exam: Exam, film: Film, box_px: Box) -> list[Line]:
             Line(f"Mean {tile.mean:.0f}, SD {tile.spread:.1f}"),
             Line(f"Range {tile.darkest} to {tile.brightest}"),
         ]
-    if not (film.analysis and film.analysis.maps):
-        return [*lines, model_outcome(exam, film)]
-    for scores in film.analysis.maps:
-        cells = scores.cells(box_px)
-        lesion, cancer = (each[cells].max(initial=0) for each in (scores.lesion, scores.cancer))
-        lines.append(
-            Line(f"{scores.kind.title()} {lesion:.2f}, malignancy {cancer:.2f}", theme.TEXT)
-        )
-    return lines
-
-
-def draw_block(
-    painter: QPainter,
-    lines: Sequence[Line],
-    corner: QPointF,
-    right: bool = False,
-    bottom: bool = False,
-    backed: bool = False,
-) -> None:
-    """Lines of plain text with one corner at a point, moved as need be to stay in the viewport."""
-    plain, large = painter.font(), QFont(painter.font())
-    large.setPointSizeF(plain.pointSizeF() * 1.4)
-    large.setBold(True)
-    room = painter.window().adjusted(MARGIN_PX, 0, -MARGIN_PX, 0)
-    flags = Qt.TextFlag.TextWordWrap | (
-        Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-    )
-    fonts = [large if line.large else plain for line in lines]
-    sizes = [
-        QFontMetrics(font).boundingRect(room, flags, line.text).size()
-        for line, font in zip(lines, fonts, strict=True)
-    ]
-    width = min(room.width(), max((size.width() for size in sizes), default=0) + 1)
-    height = sum(size.height() for size in sizes)
-    x, y = round(corner.x()) - right * width, round(corner.y()) - bottom * height
-    if backed:
-        if not painter.window().adjusted(-40, -40, 40, 40).contains(x, y):
-            return
-        x = max(4, min(x, painter.window().width() - width - 4))
-        y = max(2, min(y, painter.window().height() - height - 2))
-        painter.fillRect(QRect(x - 3, y - 1, width + 6, height + 2), QColor(0, 0, 0, 170))
-    for line, font, size in zip(lines, fonts, sizes, strict=True):
-        painter.setFont(font)
-        place = QRect(x + right * (width - size.width() - 1), y, size.width() + 1, size.height())
-        painter.fillRect(place.adjusted(-2, 0, 2, 0), QColor(0, 0, 0, 170))
-        painter.setPen(QColor(line.colour))
-        painter.drawText(place, flags, line.text)
-        y += size.height()
-    painter.setFont(plain)
+    sweeps = exam.sweeps_in(slot)
+    if not (exam.display.model and exam.is_current(film)):
+        return lines
+    for each in opinions(film.analyses_of(sweeps), box_px):
+        who = each.branch or f"{each.sweep.pack.name}: {each.kind}"
+        text = f"{who} {each.score:.2f}, malignancy {each.malignancy:.2f}"
+        lines.append(Line(text, theme.QUIET if each.branch else theme.TEXT))
+    unscored = outcome_lines(exam, [film.header], sweeps)
+    return lines + [line for line in unscored if line.colour != theme.TEXT]

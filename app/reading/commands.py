@@ -10,12 +10,11 @@ from app.commands import Command, Group
 from app.reading import viewing
 from app.reading.arrangement import Arrangement
 from app.reading.display import MaskStyle, Tool
-from app.reading.marks import marks
+from app.reading.models.commands import model_commands
 from app.reading.presets import next_preset
 from app.reading.report.commands import report_commands
 from app.workstation.commands import workstation_commands
 from cad_core.imaging.hanging import Layout
-from cad_core.inference.heatmap import Heat
 from cad_core.patches.grid import SIZES_PX
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ MOUSE = (
     ("Right-drag; Shift+drag", "Window"),
     ("Double-click", "One image, and back"),
     ("Click on the grid", "Flag a patch, or unflag it"),
-    ("Right-click", "Flag's reason; side and view"),
+    ("Right-click", "Explain a spot; flag's reason; side and view"),
 )
 _ZOOM_STEP = 1.5
 
@@ -191,18 +190,6 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
             partial(viewing.cycle, exam, "grid_px", SIZES_PX, grid=True),
         ),
     )
-    model = (
-        switch("model", "Heatmap and findings", "H", "Heatmap"),
-        on_study(
-            "heat",
-            "Lesion or malignancy map",
-            "Shift+H",
-            partial(viewing.cycle, exam, "heat", tuple(Heat), model=True),
-        ),
-        Command(
-            "next-finding", "Next finding", "N", screen.findings.step, lambda: bool(marks(exam))
-        ),
-    )
     return [
         Group("File", opening),
         *workstation_commands(screen),
@@ -217,7 +204,8 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
         steps("frame", (".", ","), step_frame, enabled=is_stack, repeats=True),
         Group("Study", stacks),
         *(Group("View", commands) for commands in (layouts, zooming, measuring, windowing, text)),
-        *(Group("Overlays", commands) for commands in (patches, model)),
+        Group("Overlays", patches),
+        *model_commands(screen),
         Group("Report", (tool(Tool.MARK, "Draw a finding", "K", "Draw"),)),
         *report_commands(screen),
     ]

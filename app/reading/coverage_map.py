@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from app import theme
-from app.reading.captions import MARGIN_PX, Line, draw_block
 from app.reading.film import Film
+from app.reading.lettering import MARGIN_PX, Line, draw_block
 from app.widgets import to_image
 from cad_core.imaging.geometry import Box
 

@@ -55,6 +55,8 @@ class Display:
     grid_px: int = SIZES_PX[0]
     model: bool = False
     heat: Heat = Heat.LESION
+    branch: str = ""
+    """The branch whose heatmap is shown in place of the whole model's."""
     opacity: float = DEFAULT_OPACITY
     heat_threshold: float = DEFAULT_THRESHOLD
     weak_findings: bool = False
@@ -71,6 +73,8 @@ class Display:
             self,
             windowing=Windowing(),
             model=False,
+            heat=Heat.LESION if self.heat is Heat.DISAGREEMENT else self.heat,
+            branch="",
             tool=Tool.PAN,
             local_contrast=False,
             report=False,

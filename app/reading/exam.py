@@ -10,11 +10,12 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from app.jobs import Jobs
-from app.reading.arrangement import Arrangement
+from app.reading.arrangement import Arrangement, Slot
 from app.reading.camera import Camera
 from app.reading.display import Display
 from app.reading.film import Film
-from app.reading.model import Model
+from app.reading.models.analyst import Analyst
+from app.reading.models.choice import Models
 from app.reading.report.draft import Draft
 from app.workstation.preferences import Preferences
 from cad_core.curation import corrections, verdicts
@@ -25,7 +26,7 @@ from cad_core.imaging.geometry import Box
 from cad_core.imaging.hanging import Layout, counterpart, hang
 from cad_core.imaging.header import Header, Side
 from cad_core.imaging.studies import Study
-from cad_core.inference.analysis import Analysis
+from cad_core.inference.lineup import Sweep
 from cad_core.patches.grid import tile_grid
 from cad_core.reporting.dicom.stored_marks import StoredMark
 from cad_core.reporting.store import ReportStore
@@ -57,10 +58,13 @@ class Exam(QObject):
         """Why an image has no film, unless it is on its way."""
         self.stored_marks: set[StoredMark] = set()
         self.is_partial = False
-        self.model = Model(log.path.parent)
+        self.models = Models(preferences, self)
+        self.analyst = Analyst(self.models, self)
         self.draft = Draft(ReportStore(log.path.parent), self)
-        self.decoding, self.analysing = Jobs("Opening", 2, self), Jobs("Analysing", 1, self)
-        self._model_is_stopped = False
+        self.decoding, self.explaining = Jobs("Opening", 2, self), Jobs("Explaining", 1, self)
+        self.analysing = self.analyst.jobs
+        self.analyst.answered.connect(self._analyse)
+        self.models.changed.connect(self._change_models)
         self.draft.changed.connect(self.changed)
         self.draft.failed.connect(self.failed)
 
@@ -82,6 +86,13 @@ class Exam(QObject):
     def is_current(self, film: Film) -> bool:
         """As opposed to the prior's."""
         return film.header in self.arrangement.images
+
+    def sweeps_in(self, slot: Slot) -> tuple[Sweep, ...]:
+        """Those whose output a viewport shows."""
+        models = self.models
+        return (
+            models.chosen[slot.is_second].sweeps if self.arrangement.is_doubled else models.sweeps
+        )
 
     def open(self, study: Study | None, priors: Sequence[Study] = ()) -> None:
         self.decoding.cancel_all()
@@ -113,9 +124,8 @@ class Exam(QObject):
         for image in self.arrangement.images:
             if image.path in self.decoding and image.path not in self.films:
                 self.unopened[image.path] = "Cancelled. Click to open."
-        self._model_is_stopped = True
+        self.analyst.stop()
         self.decoding.cancel_all()
-        self.analysing.cancel_all()
         self.changed.emit()
 
     def show(self, **choices: Any) -> None:
@@ -123,9 +133,7 @@ class Exam(QObject):
         self.display = replace(self.display, **choices)
         if choices.get("model"):
             self.display = replace(self.display, report=False)  # their panels share one place
-            self._model_is_stopped = False
-            for film in self.films.values():
-                film.analysis_error = ""
+            self._try_again()
         if not self.display.model:
             self.draft.proposal = None
         if choices.keys() == {"windowing"}:
@@ -153,9 +161,9 @@ class Exam(QObject):
         if self._save(corrections.set_threshold, film.digest, threshold):
             film.mask = film.mask.with_threshold(threshold)
             film.threshold_is_chosen = threshold is not None
-            film.tiles, film.analysis = {}, None
+            film.tiles = {}
             self.draft.proposal = None
-            self.analysing.cancel(film)
+            self.analyst.forget(film)
             self.corrected.emit(film.mammogram.header)
             self._settle()
 
@@ -182,6 +190,7 @@ class Exam(QObject):
     def _settle(self) -> None:
         """Starts whatever work the screen now needs, the images in view first."""
         arrangement, shown = self.arrangement, self.arrangement.shown
+        arrangement.has_two_models = self.display.model and self.models.is_side_by_side
         pairs = (counterpart(image, arrangement.prior_images) for image in arrangement.images)
         wanted = dict.fromkeys(h.path for h in (*shown, *arrangement.images, *pairs) if h)
         kept = list(wanted)[:FILMS_KEPT]
@@ -192,7 +201,7 @@ class Exam(QObject):
                 self.decoding.cancel(path)
                 arrangement.correct(self.films.setdefault(path, film).header)
             if film := self.films.get(path):
-                self._complete(film)
+                self._tile(film)
             elif path not in self.decoding and path not in self.unopened:
                 self._decode(own_headers[path])
         shown = arrangement.shown
@@ -204,9 +213,9 @@ class Exam(QObject):
                 self.draft.note_viewed(film)
             elif self.prior and self.prior.date:
                 self.draft.note_compared(self.prior.date)
-        self.changed.emit()
+        self._analyse()
 
-    def _complete(self, film: Film) -> None:
+    def _tile(self, film: Film) -> None:
         size_px, mask, tiles = self.display.grid_px, film.mask, film.tiles
         if self.display.grid and size_px not in tiles and (mask, size_px) not in self.decoding:
 
@@ -220,10 +229,6 @@ class Exam(QObject):
                 tiled,
                 self.failed.emit,
             )
-        has_outcome = film.analysis or film.analysis_error or film in self.analysing
-        is_wanted = self.display.model and self.is_current(film) and not self._model_is_stopped
-        if is_wanted and not has_outcome:
-            self._analyse(film)
 
     def _decode(self, image: Header) -> None:
         def done(film: Film) -> None:
@@ -235,20 +240,23 @@ class Exam(QObject):
             cause = error.cause if isinstance(error, UnreadableFile) else error
             self.unopened[image.path] = f"{image.title} cannot be shown: {cause}"
             self.failed.emit(error)
-            self.changed.emit()
+            self._analyse()
 
         self.decoding.submit(image.path, lambda _: self.open_film(image), done, failed)
 
-    def _analyse(self, film: Film) -> None:
-        def done(analysis: Analysis) -> None:
-            film.analysis = analysis
-            self.changed.emit()
+    def _analyse(self) -> None:
+        if self.display.model:
+            are_coming = any(image.path in self.decoding for image in self.arrangement.images)
+            self.analyst.work_on(list(filter(self.is_current, self.films.values())), are_coming)
+        self.changed.emit()
 
-        def failed(error: MammoscopeError) -> None:
-            film.analysis_error = str(error)
-            self.changed.emit()
+    def _try_again(self) -> None:
+        self.analyst.is_stopped = False
+        for film in self.films.values():
+            film.failures = {}
 
-        mask = film.mask
-        self.analysing.submit(
-            film, lambda progress: self.model.read(film.mammogram, mask, progress), done, failed
-        )
+    def _change_models(self) -> None:
+        self.analysing.cancel_all()
+        self.draft.proposal = None
+        self._try_again()
+        self.show(branch="")

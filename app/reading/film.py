@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from app.reading.coverage import Coverage
 from app.reading.measurement import Measurement
@@ -16,6 +18,8 @@ from cad_core.imaging.header import Header
 from cad_core.imaging.mammogram import Mammogram, load
 from cad_core.imaging.pyramid import Pyramid
 from cad_core.inference.analysis import Analysis
+from cad_core.inference.findings import Finding
+from cad_core.inference.lineup import Sweep
 from cad_core.patches.grid import Tile
 from cad_core.patches.mask import BreastMask, find_breast
 
@@ -31,8 +35,8 @@ class Film:
     hung: Hung
     flags: dict[Box, Reason]
     tiles: dict[int, list[Tile]] = field(default_factory=dict)
-    analysis: Analysis | None = None
-    analysis_error: str = ""
+    analyses: dict[Sweep, Analysis] = field(default_factory=dict)
+    failures: dict[Sweep, str] = field(default_factory=dict)
     measurements: list[Measurement] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -61,7 +65,24 @@ class Film:
     def box_px(self) -> Box:
         return Box(0, 0, self.header.columns, self.header.rows)
 
+    def analyses_of(self, sweeps: Iterable[Sweep]) -> dict[Sweep, Analysis]:
+        """Those that are done, in the sweeps' order."""
+        return {sweep: self.analyses[sweep] for sweep in sweeps if sweep in self.analyses}
+
     def window(self, name: str | None) -> Window:
         """The window of that name, or the default if this file has none."""
         windows = self.mammogram.grey_scale.windows
         return next((window for window in windows if window.name == name), windows[0])
+
+
+class Proposal(NamedTuple):
+    """One model's mark on one film."""
+
+    film: Film
+    sweep: Sweep
+    finding: Finding
+
+    @property
+    def origin(self) -> tuple[str, str, Box]:
+        """What the report knows it by."""
+        return self.film.digest, self.sweep.pack.title, self.finding.box_px

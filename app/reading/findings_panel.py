@@ -1,14 +1,14 @@
-"""The model's side panel: who read the study and where, the legend, and the ranked findings."""
+"""The models' side panel: who read the study, the legend, and the ranked findings."""
 
 from __future__ import annotations
 
+import html
 from functools import partial
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QFormLayout,
     QHeaderView,
     QSlider,
@@ -18,14 +18,22 @@ from PySide6.QtWidgets import (
 )
 
 from app import theme
-from app.reading.captions import model_outcome
+from app.forms.fields import Choice
 from app.reading.exam import Exam
-from app.reading.marks import Mark, jump_to, marks
+from app.reading.lettering import Line
+from app.reading.marks import SYMBOLS, Mark, jump_to, marks
+from app.reading.models.close_up import CloseUp
+from app.reading.models.heat import branches
+from app.reading.models.opinion_table import OpinionTable
+from app.reading.models.outcomes import outcome_lines
+from app.reading.models.picker import Picker
 from app.reading.report.marking import accept, reject
-from app.widgets import button, fill, label, row_of, table, to_image
+from app.widgets import button, fill, label, pop_up, row_of, table, to_image
 from cad_core.inference.heatmap import Heat, palette
+from cad_core.inference.opinions import opinions
 
 _VERDICT_SIGNS = {"": "", "accepted": "✓", "rejected": "✗"}
+_KINDS = {"mass": "Mass", "calcification": "Calc."}
 
 
 class Legend(QWidget):
@@ -54,37 +62,40 @@ class FindingsPanel(QWidget):
         super().__init__()
         self._exam = exam
         self._marks: list[Mark] = []
-        self.title, self.device = label(role="heading"), label(role="quiet")
-        self.notice, self.outcome = label(role="caution"), label()
-        self.heat = QComboBox()
-        self.heat.addItems(list(Heat))
-        self.heat.textActivated.connect(lambda text: exam.show(heat=Heat(text)))
+        self.picker, self.opinions, self.outcome = Picker(exam), OpinionTable(), label()
+        self.outcome.setTextFormat(Qt.TextFormat.RichText)
+        self.heat, self.branch = Choice(list(Heat)), Choice(())
+        self.heat.chosen.connect(lambda text: exam.show(heat=Heat(text)))
+        self.branch.chosen.connect(lambda name: exam.show(branch=name))
         self.opacity = self._slider("opacity", 100)
         self.threshold = self._slider("heat_threshold", 90)
         self._threshold_name = label(wrap=False)
         self.weak = QCheckBox("List weak candidates too")
         self.weak.clicked.connect(lambda on: exam.show(weak_findings=on))
-        self.table = table("#", "View", "Kind", "Lesion", "Malig.")
+        self.table = table("#", "View", "Kind", "Model", "Lesion", "Malig.")
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setStretchLastSection(False)
+        self.table.header().setSectionResizeMode(3, QHeaderView.ResizeMode.Stretch)
         self.table.itemClicked.connect(self._jump)
         self.table.itemActivated.connect(self._jump)
         form = QFormLayout()
-        form.addRow("Heatmap", self.heat)
+        form.addRow("Heatmap", row_of(self.heat, self.branch))
         form.addRow(Legend(exam))
         form.addRow("Opacity", self.opacity)
         form.addRow(self._threshold_name, self.threshold)
         column = QVBoxLayout(self)
-        for widget in (self.title, self.device, self.notice):
-            column.addWidget(widget)
+        column.addWidget(self.picker)
         column.addLayout(form)
         caveat = label("Scores rank the marks. They are not the patient's risk.", "quiet")
         self._verdicts = (
             button("Accept", partial(accept, exam)),
             button("Reject", partial(reject, exam)),
         )
+        self._explain = button("Explain…", self.explain)
         column.addWidget(self.outcome)
-        column.addWidget(self.table)
-        column.addLayout(row_of(*self._verdicts))
+        column.addWidget(self.table, 1)
+        column.addWidget(self.opinions)
+        column.addLayout(row_of(*self._verdicts, self._explain))
         column.addWidget(self.weak)
         column.addWidget(caveat)
         exam.changed.connect(self._refresh)
@@ -95,6 +106,28 @@ class FindingsPanel(QWidget):
         row = (self.table.currentIndex().row() + 1) % max(1, len(self._marks))
         if item := self.table.topLevelItem(row):
             self._jump(item)
+
+    def can_explain(self) -> bool:
+        return self._current is not None
+
+    def explain(self) -> None:
+        if mark := self._current:
+            subject = mark.proposal.sweep, mark.finding.kind
+            pop_up(CloseUp(self.window(), self._exam, mark.film, mark.finding.box_px, subject))
+
+    @property
+    def _current(self) -> Mark | None:
+        """The selected mark, also once it has become one of the reader's findings."""
+        draft = self._exam.draft
+        return next(
+            (
+                mark
+                for mark in self._marks
+                if mark.is_selected
+                or (draft.selected and draft.accepted_as(mark.proposal) == draft.selected)
+            ),
+            None,
+        )
 
     def _slider(self, field: str, maximum: int) -> QSlider:
         slider = QSlider(Qt.Orientation.Horizontal)
@@ -107,44 +140,45 @@ class FindingsPanel(QWidget):
         row = self.table.indexOfTopLevelItem(item)
         mark = self._marks[row]
         jump_to(self._exam, mark.film, mark.finding.box_px)
-        self._exam.draft.select(proposal=(mark.film, mark.finding))
+        self._exam.draft.select(proposal=mark.proposal)
         self.table.setCurrentIndex(self.table.model().index(row, 0))  # also if it is accepted
 
     def _refresh(self) -> None:
-        exam, runner = self._exam, self._exam.model.runner
+        exam = self._exam
         self.setVisible(exam.display.model and not exam.display.report)
-        self.title.setText(f"Model {runner.pack.title}" if runner else "Model")
-        self.device.setText(f"Running on {runner.device}" if runner else "Not loaded")
-        self.notice.setText(runner.notice if runner else "")
-        self.notice.setVisible(bool(self.notice.text()))
-        self.heat.setCurrentText(exam.display.heat)
+        self.heat.show_value(exam.display.heat)
+        self.branch.offer(branches(exam), "Whole model")
+        self.branch.show_value(exam.display.branch)
+        self.branch.setVisible(bool(branches(exam)) and exam.display.heat is not Heat.DISAGREEMENT)
         self._threshold_name.setText(f"From {exam.display.heat_threshold:.2f}")
         self._marks = marks(exam)
         accepted = [
             f"{mark.name} is your finding {exam.draft.report.lesions.index(lesion) + 1}"
             for mark in self._marks
-            if (lesion := exam.draft.accepted_as(mark.film, mark.finding))
+            if (lesion := exam.draft.accepted_as(mark.proposal))
         ]
-        self.outcome.setText(f"{self._outcomes()}\n{'; '.join(accepted)}".strip())
+        lines = outcome_lines(exam, exam.arrangement.images, exam.models.sweeps)
+        lines += [Line("; ".join(accepted), theme.READER)] if accepted else []
+        self.outcome.setText(
+            "<br>".join(f'<font color="{c}">{html.escape(text)}</font>' for text, c, _ in lines)
+        )
         fill(self.table, [_row(mark) for mark in self._marks])
         for row, mark in enumerate(self._marks):
             if mark.is_selected:
                 self.table.setCurrentIndex(self.table.model().index(row, 0))
         for each in self._verdicts:
             each.setEnabled(exam.draft.proposal is not None)
+        self._explain.setEnabled(self.can_explain())
+        self._show_opinions(self._current)
         self.update()
 
-    def _outcomes(self) -> str:
-        """Every image of the study is accounted for, also those that are not on screen."""
-        titles: dict[str, list[str]] = {}
-        for image in self._exam.arrangement.images:
-            film = self._exam.films.get(image.path)
-            outcome = model_outcome(self._exam, film).text if film else "Model not run"
-            titles.setdefault(outcome, []).append(image.title)
-        return "\n".join(
-            f"{', '.join(names) if len(names) <= 4 else f'{len(names)} images'}: {outcome}"
-            for outcome, names in titles.items()
-        )
+    def _show_opinions(self, mark: Mark | None) -> None:
+        own = []
+        if mark:
+            found = opinions(mark.film.analyses_of(self._exam.models.sweeps), mark.finding.box_px)
+            own = [each for each in found if each.kind == mark.finding.kind]
+            self.opinions.show_opinions(f"Opinions of {mark.name}", own)
+        self.opinions.setVisible(len(own) > 1)
 
 
 def _row(mark: Mark) -> QTreeWidgetItem:
@@ -152,9 +186,12 @@ def _row(mark: Mark) -> QTreeWidgetItem:
     cells = [
         f"{mark.name} {_VERDICT_SIGNS[mark.verdict]}".strip(),
         mark.film.header.title,
-        finding.kind.title(),
+        f"{SYMBOLS[finding.kind]} {_KINDS[finding.kind]}",
+        mark.sole_model or mark.proposal.sweep.pack.name,
     ]
     item = QTreeWidgetItem([*cells, f"{finding.score:.2f}", f"{finding.malignancy:.2f}"])
     for column in range(item.columnCount()):
         item.setForeground(column, QColor(theme.TEXT if finding.shown else theme.QUIET))
+    if mark.is_disputed:
+        item.setForeground(3, QColor(theme.CAUTION))
     return item

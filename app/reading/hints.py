@@ -33,7 +33,8 @@ def hint(screen: ReadingScreen) -> str:
     if draft.report.signature and display.report:
         return f"Signed · {key('send')} sends it · {key('next-study')} opens the next study"
     if draft.proposal and not draft.report.signature:
-        return f"{key('accept')} accepts the mark, {key('reject')} rejects it · {_ADJUST}"
+        why = f" · {key('explain')} explains it"
+        return f"{key('accept')} accepts the mark, {key('reject')} rejects it · {_ADJUST}{why}"
     if draft.selected and not draft.report.signature:
         link = f"{key('link')} links it with the other view's · " * bool(draft.partner)
         return f"{link}{_ADJUST} · {key('reject')} deletes it"

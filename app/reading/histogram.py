@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPol
 from PySide6.QtWidgets import QWidget
 
 from app import theme
-from app.reading.captions import Line, draw_block
+from app.reading.lettering import Line, draw_block
 from cad_core.patches.mask import BreastMask
 from cad_core.patches.threshold import FIXED_THRESHOLD, otsu
 

@@ -1,20 +1,24 @@
-"""The right-click menu of an image: flag a patch with a reason, or set the side and view."""
+"""The right-click menu of an image: explain or flag a patch, or set the side and view."""
 
 from __future__ import annotations
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from app.reading.exam import Exam
 from app.reading.film import Film
+from app.reading.models.close_up import CloseUp, can_explain
+from app.widgets import pop_up
 from cad_core.curation.verdicts import Reason
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Side
 from cad_core.imaging.names import VIEWS
 
 _SIDES: dict[str, Side] = {"Right": "R", "Left": "L"}
+_SPOT_MM = 20
 
 
 def image_menu(
@@ -22,6 +26,14 @@ def image_menu(
 ) -> QMenu:
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if can_explain(exam, film) and film.box_px.contains(*at_px):
+        reach_px = _SPOT_MM / 2 / min(exam.camera.pixel_mm(film))
+        spot_px = tile_px or Box.around([np.subtract(at_px, reach_px), np.add(at_px, reach_px)])
+        menu.addAction(
+            f"Explain this {'patch' if tile_px else 'spot'}…",
+            lambda: pop_up(CloseUp(parent, exam, film, spot_px, None)),
+        )
+        menu.addSeparator()
     if tile_px:
         for reason in Reason:
             if reason is not Reason.UNSTATED:

@@ -114,7 +114,11 @@ class Lightbox(QWidget):
 
 
 def _grid(slots: list[Slot], is_tall: bool) -> list[list[int]]:
-    """The slots' indices by row. Priors go above the current images, or outside them."""
+    """The slots' indices by row. Priors go above the current images, or outside them;
+    a second model goes below the first, or to its right."""
+    if any(slot.is_second for slot in slots):
+        both, half = list(range(len(slots))), len(slots) // 2
+        return [both[:half], both[half:]] if half == 4 or (half == 2 and is_tall) else [both]
     current = [index for index, slot in enumerate(slots) if not slot.is_prior]
     priors = [index for index, slot in enumerate(slots) if slot.is_prior]
     if len(priors) == 4 or (len(priors) == 2 and is_tall):

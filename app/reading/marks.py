@@ -5,42 +5,66 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from app.reading.exam import Exam
-from app.reading.film import Film
+from app.reading.film import Film, Proposal
 from cad_core.imaging.geometry import Box
 from cad_core.inference.findings import Finding
+from cad_core.inference.manifest import Kind
+from cad_core.inference.opinions import is_disputed
 
 WEAKEST_LISTED = 0.02
 CLOSE_UP_MM = 70
+SYMBOLS: dict[Kind, str] = {"mass": "✱", "calcification": "▲"}
+"""As on most CAD systems."""
 
 
 @dataclass(frozen=True)
 class Mark:
     number: int
-    film: Film
-    finding: Finding
+    proposal: Proposal
     verdict: str
     is_selected: bool
+    is_disputed: bool
+    """The model beside this one sought the same here, and did not mark it."""
+
+    @property
+    def film(self) -> Film:
+        return self.proposal.film
+
+    @property
+    def finding(self) -> Finding:
+        return self.proposal.finding
 
     @property
     def name(self) -> str:
         """Unlike the reader's findings, which have numbers of their own."""
         return f"M{self.number}"
 
+    @property
+    def sole_model(self) -> str:
+        return f"{self.proposal.sweep.pack.name} only" * self.is_disputed
+
 
 def marks(exam: Exam) -> list[Mark]:
-    weak = exam.display.weak_findings
+    """Sweep by sweep, so that no mark changes its number when a slower model's arrive."""
+    weak, sweeps, draft = exam.display.weak_findings, exam.models.sweeps, exam.draft
     found = [
-        (film, finding)
+        Proposal(film, sweep, finding)
         for film in exam.films.values()
-        if exam.display.model and film.analysis
-        for finding in film.analysis.findings
+        if exam.display.model
+        for sweep, analysis in film.analyses_of(sweeps).items()
+        for finding in analysis.findings
         if finding.shown or (weak and finding.score >= WEAKEST_LISTED)
     ]
-    found.sort(key=lambda pair: (-pair[1].score, pair[0].header.path))
-    draft = exam.draft
+    found.sort(key=lambda p: (sweeps.index(p.sweep), -p.finding.score, p.film.header.path))
     return [
-        Mark(number, *pair, draft.verdict(*pair), draft.proposal == pair)
-        for number, pair in enumerate(found, 1)
+        Mark(
+            number,
+            each,
+            draft.verdict(each),
+            draft.proposal == each,
+            is_disputed(each.finding, each.film.analyses_of(sweeps).values()),
+        )
+        for number, each in enumerate(found, 1)
     ]
 
 

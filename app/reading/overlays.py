@@ -10,19 +10,21 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from app import theme
-from app.reading.captions import Line, draw_block
 from app.reading.display import Display, MaskStyle
 from app.reading.film import Film
-from app.reading.marks import Mark
+from app.reading.lettering import Line, draw_block
+from app.reading.marks import SYMBOLS, Mark
 from app.reading.measurement import Measurement
 from app.widgets import to_image
 from cad_core.imaging.geometry import Box
-from cad_core.inference.analysis import Analysis
 from cad_core.inference.heatmap import Heat, coloured, heat_values, palette
+from cad_core.inference.scores import ScoreMap
 from cad_core.patches.mask import BreastMask
 from cad_core.reporting.dicom.stored_marks import StoredMark
 
 _REMEMBERED = 8
+_RING_ROOM = 0.12
+"""So that a ring does not lie on the margin that the reader must judge."""
 
 
 class Overlays:
@@ -30,12 +32,17 @@ class Overlays:
         self._painter, self._film, self._to_viewport = painter, film, to_viewport
 
     def draw(
-        self, display: Display, mask: BreastMask, marks: Iterable[Mark], hovered_px: Box | None
+        self,
+        display: Display,
+        mask: BreastMask,
+        maps: tuple[ScoreMap, ...],
+        marks: Iterable[Mark],
+        hovered_px: Box | None,
     ) -> None:
         if display.mask is MaskStyle.CUT_OUT:
             self._cut_out(mask)
-        if display.model and (analysis := self._film.analysis) and analysis.maps:
-            self._heatmap(analysis, display)
+        if maps:
+            self._heatmap(maps, display)
         if display.mask is MaskStyle.OUTLINE:
             self._outline(mask)
         if display.grid:
@@ -58,7 +65,7 @@ class Overlays:
             draw_block(self._painter, [Line(number, theme.READER)], below, backed=True)
 
     def stored_mark(self, mark: StoredMark) -> None:
-        colour, who = (theme.READER, "Reader") if mark.by_reader else (theme.MARK, "Model")
+        colour, who = (theme.READER, "Reader") if mark.by_reader else (theme.MARK, mark.model)
         rect = self._rect(mark.box_px)
         self._painter.setPen(_pen(colour, 1.5, 255, Qt.PenStyle.DotLine))
         self._painter.drawRect(rect)
@@ -77,15 +84,15 @@ class Overlays:
         )
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
-    def _heatmap(self, analysis: Analysis, display: Display) -> None:
+    def _heatmap(self, maps: tuple[ScoreMap, ...], display: Display) -> None:
         painter = self._painter
         painter.save()
         painter.setTransform(self._to_viewport)
         painter.setClipRect(QRectF(*self._film.box_px))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.setOpacity(display.opacity)
-        picture = _heat_picture(analysis, display.heat, display.heat_threshold)
-        painter.drawImage(QRectF(*analysis.maps[0].extent_px), picture)
+        picture = _heat_picture(maps, display.heat, display.heat_threshold)
+        painter.drawImage(QRectF(*maps[0].extent_px), picture)
         painter.restore()
 
     def _grid(self, size_px: int, hovered_px: Box | None) -> None:
@@ -107,18 +114,27 @@ class Overlays:
             painter.drawRect(self._rect(hovered_px))
 
     def _mark(self, mark: Mark) -> None:
-        painter, shown = self._painter, mark.finding.shown
-        rect = self._rect(mark.finding.box_px).adjusted(-3, -3, 3, 3)
-        colour = theme.MARK if shown else theme.TEXT
-        width = 2 if mark.is_selected else 1
-        painter.setPen(
-            _pen(colour, width, 255, Qt.PenStyle.SolidLine if shown else Qt.PenStyle.DashLine)
-        )
-        painter.drawRect(rect)
-        above = rect.topLeft() - QPointF(0, painter.fontMetrics().height() + 3)
-        draw_block(
-            painter, [Line(f"{mark.name} {mark.verdict}".strip(), colour)], above, backed=True
-        )
+        """A mass is ringed and calcifications are boxed. A selected mark's box can be dragged."""
+        painter, finding = self._painter, mark.finding
+        box = rect = self._rect(finding.box_px).adjusted(-3, -3, 3, 3)
+        colour = theme.MARK if finding.shown else theme.TEXT
+        style = Qt.PenStyle.SolidLine if finding.shown else Qt.PenStyle.DashLine
+        painter.setPen(_pen(colour, 2 if mark.is_selected else 1, 255, style))
+        if finding.kind == "mass":
+            wider, taller = _RING_ROOM * box.width(), _RING_ROOM * box.height()
+            rect = box.adjusted(-wider, -taller, wider, taller)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.drawEllipse(rect)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.setPen(_pen(colour, 1, 150, Qt.PenStyle.DotLine))
+        if finding.kind != "mass" or mark.is_selected:
+            painter.drawRect(box)
+        if not rect.intersects(QRectF(painter.window())):
+            return  # its name would be left on other tissue
+        words = SYMBOLS[finding.kind], mark.name, mark.verdict, mark.sole_model
+        name, metrics = " ".join(filter(None, words)), painter.fontMetrics()
+        above = QPointF(rect.center().x() - metrics.horizontalAdvance(name) / 2, rect.top() - 3)
+        draw_block(painter, [Line(name, colour)], above, bottom=True, backed=True)
 
     def measurement(self, measurement: Measurement) -> None:
         painter = self._painter
@@ -161,7 +177,7 @@ def _outline_path(mask: BreastMask) -> QPainterPath:
 
 
 @functools.lru_cache(_REMEMBERED)
-def _heat_picture(analysis: Analysis, heat: Heat, threshold: float) -> QImage:
-    values = cv2.resize(heat_values(analysis.maps, heat), None, fx=3, fy=3)
+def _heat_picture(maps: tuple[ScoreMap, ...], heat: Heat, threshold: float) -> QImage:
+    values = cv2.resize(heat_values(maps, heat), None, fx=3, fy=3)
     picture = to_image(coloured(values, palette(heat, threshold, 1)))
     return picture.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.commands import Group
+from app.jobs import Jobs
 from app.pacs.link import Link
 from app.page import Page
 from app.reading.ahead import Ahead
@@ -42,6 +43,7 @@ from app.reading.worklist import Worklist
 from app.workstation.preferences import Preferences
 from app.workstation.upkeep import Upkeep
 from cad_core.curation.log import DecisionLog
+from cad_core.errors import MammoscopeError
 from cad_core.imaging.samples import sample_exams
 from cad_core.reporting.store import ReportStore, Status
 
@@ -59,7 +61,9 @@ class ReadingScreen(Page):
         self.player, self.ahead = Player(exam, log), Ahead(exam)
         self.watcher = Watcher(library, preferences)
         self.link, self.upkeep = Link(library, self.watcher, preferences), Upkeep(library, exam)
-        self.jobs = (library.jobs, exam.decoding, exam.analysing, *self.link.jobs, self.upkeep.jobs)
+        self.packing = Jobs("Updating the models", 1, self)
+        self.jobs = (library.jobs, exam.decoding, exam.analysing, *self.link.jobs)
+        self.jobs += (self.upkeep.jobs, self.packing)
         self.welcome = Welcome(
             self.open_samples, self.ask_for_folder, self.ask_for_files, partial(self.run, "pacs")
         )
@@ -86,6 +90,8 @@ class ReadingScreen(Page):
             [a for a in self.findChildren(QAction) if a.parent() is self]
         )
         self.link.start()
+        if exam.models.errors:
+            library.report(*exam.models.errors)
         self.setFocus()
 
     @property
@@ -99,6 +105,15 @@ class ReadingScreen(Page):
 
     def run(self, command_id: str) -> None:
         self.commands[command_id].trigger()
+
+    def read_with(self, name: str) -> None:
+        """Chooses a model, which may have been added a moment ago. It reveals nothing."""
+        models = self.exam.models
+        models.reread()
+        if name not in models.offered:
+            raise MammoscopeError(f"No model named {name!r} has been added.")
+        models.choose(name)
+        self.link.announce(f"Reading with {name}")
 
     def open_samples(self) -> None:
         self.library.open(sample_exams())
@@ -143,6 +158,7 @@ class ReadingScreen(Page):
         self.player.stop()
         for each in (self.ahead, self.link, self.upkeep, self.watcher.jobs, self.player.jobs):
             each.close()
+        self.exam.explaining.close()
         super().shut_down()
 
     @property
@@ -170,7 +186,7 @@ class ReadingScreen(Page):
 
     def _lay_out(self) -> None:
         letter_px = self.fontMetrics().horizontalAdvance("0")
-        for panel, letters in ((self.worklist, 30), (self.findings, 35), (self.report, 42)):
+        for panel, letters in ((self.worklist, 30), (self.findings, 42), (self.report, 42)):
             panel.setFixedWidth(letters * letter_px)
         study, body = QWidget(), QWidget()
         row, middle = _tight(QHBoxLayout()), _tight(QVBoxLayout())

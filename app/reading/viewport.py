@@ -17,7 +17,9 @@ from app.reading.display import Tool, Windowing
 from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.image_menu import image_menu
-from app.reading.marks import marks
+from app.reading.lettering import MARGIN_PX, draw_block
+from app.reading.marks import Mark, marks
+from app.reading.models.heat import heat_source
 from app.reading.overlays import Overlays
 from app.reading.picture import Picture
 from app.reading.player import Player
@@ -60,6 +62,11 @@ class Viewport(QWidget):
     def film(self) -> Film | None:
         return self._exam.films.get(self.slot.image.path) if self.slot.image else None
 
+    @property
+    def marks(self) -> list[Mark]:
+        film, sweeps = self.film, self._exam.sweeps_in(self.slot)
+        return [m for m in marks(self._exam) if m.film is film and m.proposal.sweep in sweeps]
+
     def hold(self, slot: Slot) -> None:
         self.slot = slot
         if self.film is None:
@@ -89,21 +96,17 @@ class Viewport(QWidget):
         self._picture.paint(painter, film, to_device, screen, *self._looks)
         hovered_px = self._tile_at(film, self._pointer) if self._pointer is not None else None
         overlays = Overlays(painter, film, self.to_viewport(film))
-        overlays.draw(
-            exam.display,
-            self.trial_mask or film.mask,
-            [mark for mark in marks(exam) if mark.film is film],
-            hovered_px,
-        )
+        heat = heat_source(exam, film, exam.sweeps_in(self.slot))
+        overlays.draw(exam.display, self.trial_mask or film.mask, heat.maps, self.marks, hovered_px)
         self._paint_findings(overlays, film)
-        margin, right = captions.MARGIN_PX, not film.hung.wall_on_right
+        margin, right = MARGIN_PX, not film.hung.wall_on_right
         x = self.width() - margin if right else margin
         lines = captions.identity_lines(exam, self.slot, film)
         if film is exam.active and len(exam.arrangement.shown) > 1:
             painter.fillRect(0, 0, self.width(), 2, QColor(theme.SELECTED).lighter(150))
-        captions.draw_block(painter, lines, QPointF(x, margin), right)
-        lines = captions.technical_lines(exam, film, zoom)
-        captions.draw_block(painter, lines, QPointF(x, self.height() - margin), right, bottom=True)
+        draw_block(painter, lines, QPointF(x, margin), right)
+        lines = captions.technical_lines(exam, self.slot, film, zoom, heat.note)
+        draw_block(painter, lines, QPointF(x, self.height() - margin), right, bottom=True)
         if film.header.frames == 1 and np.abs(to_device[:2, :2]).max(0).min() > 0.999:
             in_view_px = screen.transformed(np.linalg.inv(to_device))
             film.coverage.see(in_view_px)
@@ -111,8 +114,8 @@ class Viewport(QWidget):
         if exam.display.magnifier and self._pointer is not None:
             self._paint_lens(painter, film, to_device, self._pointer)
         if hovered_px and self._pointer is not None:
-            lines = captions.tile_lines(exam, film, hovered_px)
-            captions.draw_block(painter, lines, self._pointer + QPointF(22, 22), backed=True)
+            lines = captions.tile_lines(exam, self.slot, film, hovered_px)
+            draw_block(painter, lines, self._pointer + QPointF(22, 22), backed=True)
 
     @property
     def _looks(self) -> tuple[Windowing, bool]:
@@ -209,7 +212,7 @@ class Viewport(QWidget):
         elif event.button() == Qt.MouseButton.LeftButton and box_px:
             self._exam.flag(film, box_px, None if box_px in film.flags else Reason.UNSTATED)
         elif event.button() == Qt.MouseButton.LeftButton:
-            select_at(self._exam, film, self._stored(film, drag.start))
+            select_at(self._exam, film, self._stored(film, drag.start), self.marks)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         film = self.film

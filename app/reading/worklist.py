@@ -14,7 +14,7 @@ from app.forms.fields import Choice
 from app.reading.ahead import Ahead
 from app.reading.exam import Exam
 from app.reading.library import Library
-from app.widgets import fill, row_of, table
+from app.widgets import fill, label, row_of, table
 from cad_core.imaging.studies import Study, priors_of
 from cad_core.reporting.store import Status
 from cad_core.workstation.inbox import is_partial
@@ -44,6 +44,8 @@ class Worklist(QWidget):
         controls.setContentsMargins(6, 6, 6, 0)
         controls.addWidget(self.search)
         controls.addLayout(row_of(self.status, self.order))
+        self.scorers = label(role="quiet")
+        controls.addWidget(self.scorers)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(controls)
@@ -105,6 +107,8 @@ class Worklist(QWidget):
         settings, current = self._preferences.now, self._exam.study
         self.setVisible(settings.shows_worklist and bool(self._library.studies))
         self.order.show_value(settings.order)
+        self.scorers.setText(f"Scores: {', '.join(p.name for p in self._exam.models.in_use)}")
+        self.scorers.setVisible(settings.shows_scores or settings.order == "Model score")
         self.search.setEchoMode(
             QLineEdit.EchoMode.Password if settings.teaching else QLineEdit.EchoMode.Normal
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,7 +20,7 @@ from cad_core.inference.scores import ScoreMap, score_maps
 from cad_core.inference.tiling import Scorer, score_breast
 from cad_core.patches.mask import BreastMask
 
-_PLURALS: dict[Kind, str] = {"mass": "masses", "calcification": "calcifications"}
+PLURALS: dict[Kind, str] = {"mass": "masses", "calcification": "calcifications"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,18 @@ class Analysis:
     opinions: Mapping[str, tuple[ScoreMap, ...]] = field(default_factory=dict)
     """The maps of each of the model's branches on its own, by the branch's name."""
 
+    @classmethod
+    def joined(cls, parts: Sequence[Analysis]) -> Analysis:
+        """One model's looks at one image, without its branches."""
+        maps = tuple(each for part in parts for each in part.maps)
+        findings = tuple(each for part in parts for each in part.findings)
+        return cls(parts[0].spacing, parts[0].out_of_scope, maps, findings)
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        """Those that were sought."""
+        return tuple(scores.kind for scores in self.maps)
+
     @property
     def malignancy(self) -> float:
         return max((finding.malignancy for finding in self.findings), default=0.0)
@@ -42,15 +54,14 @@ class Analysis:
         """What was marked and what was not sought, so that silence is never read as all clear."""
         if self.out_of_scope:
             return f"Not scored: {self.out_of_scope}"
-        parts = []
-        sought = [scores.kind for scores in self.maps]
-        for kind in sought:
-            count = sum(each.shown and each.kind == kind for each in self.findings)
-            parts.append(f"{count or 'no'} {kind if count == 1 else _PLURALS[kind]} marked")
-        parts += [
-            f"{plural} not examined" for kind, plural in _PLURALS.items() if kind not in sought
-        ]
+        parts = [marked(kind, self.findings) for kind in self.kinds]
+        parts += [f"{PLURALS[kind]} not examined" for kind in PLURALS if kind not in self.kinds]
         return "; ".join(parts).capitalize()
+
+
+def marked(kind: Kind, findings: Iterable[Finding]) -> str:
+    count = sum(each.shown and each.kind == kind for each in findings)
+    return f"{count or 'no'} {kind if count == 1 else PLURALS[kind]} marked"
 
 
 def analyze(
@@ -60,8 +71,10 @@ def analyze(
     manifest: Manifest,
     given_mm: float | None = None,
     progress: Progress = no_progress,
+    looks: Sequence[Look] = (),
 ) -> Analysis:
-    header = mammogram.header
+    """With all of the manifest's looks, unless some are given."""
+    header, looks = mammogram.header, looks or manifest.looks
     spacing = model_spacing(header, mask, given_mm)
     if reason := excluded_by_header(header) or excluded_by_content(mammogram, mask, spacing):
         return Analysis(spacing, reason)
@@ -71,12 +84,12 @@ def analyze(
         return score_breast(image, scorer, tiling, progress)
 
     voices: list[tuple[ScoreMap, ...]] = [()] * (1 + len(manifest.branches))
-    for number, look in enumerate(manifest.looks):
+    for number, look in enumerate(looks):
         coarse = None
         if coarse_mm := look.tiling.coarse_mm_per_px:
             tiling = replace(look.tiling, mm_per_px=coarse_mm)
             coarse = scored(look, tiling, lambda *_: progress(0, 1))
-        scores, extent_px = scored(look, look.tiling, _part(progress, number, len(manifest.looks)))
+        scores, extent_px = scored(look, look.tiling, _part(progress, number, len(looks)))
         for voice in range(len(voices)):
             own = np.s_[..., voice * len(manifest.classes) : (voice + 1) * len(manifest.classes)]
             voices[voice] += score_maps(

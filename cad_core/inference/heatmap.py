@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from cad_core.imaging.geometry import Box
+from cad_core.inference.opinions import disagreement
 from cad_core.inference.scores import ScoreMap, regrid
 
 DEFAULT_OPACITY = 0.55
@@ -19,10 +20,20 @@ _FADE = 0.1
 class Heat(StrEnum):
     LESION = "Lesion"
     MALIGNANCY = "Malignancy"
+    DISAGREEMENT = "Disagreement"
+
+
+_RAMPS = {
+    Heat.LESION: cv2.COLORMAP_VIRIDIS,
+    Heat.MALIGNANCY: cv2.COLORMAP_INFERNO,
+    Heat.DISAGREEMENT: cv2.COLORMAP_OCEAN,
+}
 
 
 def heat_values(maps: Sequence[ScoreMap], heat: Heat) -> np.ndarray:
     """The strongest of all kinds, on the grid of the first."""
+    if heat is Heat.DISAGREEMENT:
+        return disagreement(maps)
     first, *others = (each.lesion if heat is Heat.LESION else each.cancer for each in maps)
     for each, values in zip(maps[1:], others, strict=True):
         first = np.maximum(first, regrid(values, each.extent_px, maps[0].extent_px, first.shape))
@@ -30,9 +41,9 @@ def heat_values(maps: Sequence[ScoreMap], heat: Heat) -> np.ndarray:
 
 
 def palette(heat: Heat, threshold: float, opacity: float) -> np.ndarray:
-    """RGBA for 256 scores from 0 to 1. Both ramps rise in lightness and suit colour-blind eyes."""
-    ramp = cv2.COLORMAP_VIRIDIS if heat is Heat.LESION else cv2.COLORMAP_INFERNO
-    colours = cv2.applyColorMap(np.linspace(80, 245, 256).astype(np.uint8)[None], ramp)[0, :, ::-1]
+    """RGBA for 256 scores from 0 to 1. All ramps rise in lightness and suit colour-blind eyes."""
+    levels = np.linspace(80, 245, 256).astype(np.uint8)
+    colours = cv2.applyColorMap(levels[None], _RAMPS[heat])[0, :, ::-1]
     alpha = np.clip((np.linspace(0, 1, 256) - threshold) / _FADE, 0, 1) ** 0.5 * opacity
     return np.column_stack([colours, alpha * 255]).astype(np.uint8)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +16,7 @@ from cad_core.inference.manifest import FORMAT_VERSION, Manifest
 MANIFEST_FILE, GRAPH_FILE = "manifest.json", "model.onnx"
 DEFAULT_MODEL = "hybrid"
 BUNDLED = Path(str(files("resources"))) / "models"
+LARGEST_MB = {MANIFEST_FILE: 10, GRAPH_FILE: 2000}
 
 
 class _Versioned(msgspec.Struct):
@@ -30,12 +32,20 @@ class Pack:
     def read(cls, folder: Path) -> Pack:
         path = folder / MANIFEST_FILE
         try:
-            text = path.read_text(encoding="utf-8-sig")
+            text = _content(path).decode("utf-8-sig")
             if msgspec.json.decode(text, type=_Versioned).format > FORMAT_VERSION:
                 raise MammoscopeError(f"{folder}: this model pack needs a newer Mammoscope")
             return cls(folder, msgspec.json.decode(text, type=Manifest))
-        except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        except (OSError, UnicodeError, RecursionError, msgspec.DecodeError) as error:
             raise MammoscopeError(f"{path}: not a model pack's manifest ({error})") from error
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.folder.parent == BUNDLED
 
     @property
     def title(self) -> str:
@@ -44,7 +54,7 @@ class Pack:
     def graph(self) -> bytes:
         path = self.folder / GRAPH_FILE
         try:
-            graph = path.read_bytes()
+            graph = _content(path)
         except OSError as error:
             raise MammoscopeError(f"{path}: {error.strerror}") from error
         if hashlib.sha256(graph).hexdigest() != self.manifest.sha256:
@@ -56,16 +66,26 @@ class Pack:
         (self.folder / MANIFEST_FILE).write_bytes(text + b"\n")
 
 
+def _content(path: Path) -> bytes:
+    if not path.is_file():  # a pipe or a device would never end
+        raise MammoscopeError(f"{path.parent} is not a model pack: it has no {path.name}")
+    if path.stat().st_size > LARGEST_MB[path.name] * 1e6:
+        raise MammoscopeError(f"{path} is larger than {LARGEST_MB[path.name]} MB")
+    return path.read_bytes()
+
+
 def bundled_packs() -> list[Pack]:
     return [Pack.read(path.parent) for path in sorted(BUNDLED.glob(f"*/{MANIFEST_FILE}"))]
 
 
-def find_pack(name_or_folder: str = DEFAULT_MODEL) -> Pack:
+def find_pack(name_or_folder: str = DEFAULT_MODEL, other_names: Sequence[str] = ()) -> Pack:
+    """`other_names` are only suggested, should this be neither a bundled pack nor a folder."""
     bundled = {pack.folder.name: pack for pack in bundled_packs()}
     if name_or_folder in bundled:
         return bundled[name_or_folder]
     if not Path(name_or_folder).is_dir():
+        names = ", ".join([*bundled, *other_names])
         raise MammoscopeError(
-            f"no model {name_or_folder!r}: give a pack's folder or one of: {', '.join(bundled)}"
+            f"no model {name_or_folder!r}: give a pack's folder or one of: {names}"
         )
     return Pack.read(Path(name_or_folder))

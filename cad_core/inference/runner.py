@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+from collections import Counter
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +13,8 @@ import onnx.parser
 from cad_core.errors import MammoscopeError
 from cad_core.inference.float_graph import without_activation_rounding
 from cad_core.inference.pack import Pack
+from cad_core.inference.tiling import BATCH_PIXELS
+from cad_core.inference.vetting import vet
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -20,6 +23,7 @@ import onnxruntime as ort
 DeviceChoice = Literal["auto", "cpu", "gpu"]
 CPU = "CPU"
 _CUDA = "CUDAExecutionProvider"
+_CPU_PROVIDER = "CPUExecutionProvider"
 _FATAL_ONLY = 4
 _PROBE = """<ir_version: 8, opset_import: ["": 18]>
 probe (uint8[1, 4] a) => (int32[1, 1] sum) <int8[4, 1] b = {127, 127, 127, 127}> {
@@ -36,6 +40,11 @@ class Runner:
         self.pack = pack
         self.device, self.notice = CPU, ""
         graph = pack.graph()
+        if not pack.is_bundled:
+            try:
+                vet(graph)
+            except MammoscopeError as error:
+                raise MammoscopeError(f"{pack.folder} is refused: {error}") from error
         gpus = [] if choice == "cpu" else _gpus()
         if choice == "gpu" and not gpus:
             self.notice = "No GPU was found, so the CPU is used."
@@ -62,13 +71,33 @@ class Runner:
         self._use_cpu(self.pack.graph())
         return self(windows)
 
+    def prove(self) -> None:
+        """Fails unless the graph answers a batch of each look's windows as the manifest says."""
+        for look in self.pack.manifest.looks:
+            side = look.tiling.shrink_step_px or look.tiling.window_px
+            count = 2 if 2 * side**2 <= BATCH_PIXELS else 1
+            try:
+                self(np.random.default_rng(0).standard_normal((count, side, side, 1), np.float32))
+            except MammoscopeError as error:
+                raise MammoscopeError(f"{self.pack.folder}: in a trial run, {error}") from error
+
+    def placement(self) -> tuple[Counter[str], Counter[str]]:
+        """The operators that the GPU runs, and those that it leaves to the CPU. Empty with none."""
+        on_gpu, on_cpu = Counter[str](), Counter[str]()
+        if self.device != CPU:
+            for part in self._session.get_provider_graph_assignment_info():
+                operators = on_cpu if part.ep_name == _CPU_PROVIDER else on_gpu
+                operators.update(node.op_type for node in part.get_nodes())
+        return on_gpu, on_cpu
+
     def _run(self, windows: np.ndarray) -> np.ndarray:
         scores = self._session.run(None, {self._session.get_inputs()[0].name: windows})[0]
         manifest, (count, height, width, _) = self.pack.manifest, windows.shape
         cell_px, classes = manifest.looks[0].tiling.cell_px, len(manifest.classes)
         channels = classes * (1 + len(manifest.branches))
         scores = scores.reshape(count, height // cell_px, width // cell_px, channels)
-        if not np.allclose(scores.reshape(-1, classes).sum(-1), 1, atol=0.02):
+        sums = scores.reshape(-1, classes).sum(-1)
+        if scores.min() < 0 or not np.allclose(sums, 1, atol=0.02):
             raise ValueError("its scores are not probabilities")
         return np.asarray(scores)
 
@@ -77,7 +106,7 @@ class Runner:
         if _int8_sums_overflow():
             options.add_session_config_entry("session.x64quantprecision", "1")
         try:
-            self._session = ort.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            self._session = ort.InferenceSession(graph, options, [_CPU_PROVIDER])
         except Exception as error:
             raise MammoscopeError(f"{self.pack.folder}: cannot load it: {_brief(error)}") from error
         self.device = CPU
@@ -91,6 +120,7 @@ def _options() -> Any:
     options.log_severity_level = _FATAL_ONLY
     options.enable_mem_pattern = False  # every breast is another shape
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.load_model_format", "ONNX")  # the one that is vetted
     return options
 
 
@@ -98,7 +128,7 @@ def _options() -> Any:
 def _int8_sums_overflow() -> bool:
     """They do on processors without VNNI. The runtime's cure halves the speed of the others."""
     probe = onnx.parser.parse_model(_PROBE).SerializeToString()
-    session = ort.InferenceSession(probe, _options(), ["CPUExecutionProvider"])
+    session = ort.InferenceSession(probe, _options(), [_CPU_PROVIDER])
     return bool(session.run(None, {"a": np.full((1, 4), 255, np.uint8)})[0].item() != 4 * 255 * 127)
 
 
@@ -128,6 +158,7 @@ def _gpus() -> list[tuple[str, Any]]:
 def _gpu_session(graph: bytes, gpu: Any) -> Any:
     options = _options()
     options.add_session_config_entry("session.disable_quant_qdq", "1")
+    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if gpu != _CUDA:
         options.add_provider_for_devices([gpu], {})
     session = ort.InferenceSession(
@@ -136,7 +167,7 @@ def _gpu_session(graph: bytes, gpu: Any) -> Any:
         [_CUDA] if gpu == _CUDA else None,
         enable_fallback=False,
     )
-    if session.get_providers()[0] == "CPUExecutionProvider":
+    if session.get_providers()[0] == _CPU_PROVIDER:
         raise RuntimeError("its provider did not start")
     return session
 

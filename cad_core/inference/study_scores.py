@@ -17,7 +17,7 @@ class StudyScores:
     @property
     def study(self) -> float | None:
         """None if any breast has no score: the other one's would pass for the whole."""
-        return _highest(self.breasts.values())
+        return highest(self.breasts.values())
 
 
 def study_scores(views: Mapping[Header, float | None]) -> StudyScores:
@@ -26,10 +26,11 @@ def study_scores(views: Mapping[Header, float | None]) -> StudyScores:
     for image, score in views.items():
         if not excluded_by_header(image):
             breasts[image.side].append(score)
-    return StudyScores({side: _highest(scores) for side, scores in breasts.items()})
+    return StudyScores({side: highest(scores) for side, scores in breasts.items()})
 
 
-def _highest(scores: Iterable[float | None]) -> float | None:
+def highest(scores: Iterable[float | None]) -> float | None:
+    """None unless all are known."""
     listed = list(scores)
     known = [score for score in listed if score is not None]
     return max(known) if known and len(known) == len(listed) else None

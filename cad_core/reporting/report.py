@@ -34,9 +34,9 @@ class Mark(Struct, frozen=True):
     """The model that proposed it, if one did."""
     proposed_px: Box | None = None
 
-    def is_of(self, digest: str, proposed_px: Box | None) -> bool:
-        """Whether it came from that mark of a model's."""
-        return (self.digest, self.proposed_px) == (digest, proposed_px)
+    def is_of(self, digest: str, model: str, proposed_px: Box | None) -> bool:
+        """Whether it came from that mark of that model's."""
+        return (self.digest, self.model, self.proposed_px) == (digest, model, proposed_px)
 
 
 class Lesion(Struct, frozen=True):

@@ -32,6 +32,8 @@ class Region:
     kind: birads.LesionKind
     origin: str
     source: Finding | tuple[Lesion, Mark]
+    model: str
+    """The one that marked or proposed it, if any."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,9 @@ def reader_results(study: Study, report: Report, images: Sequence[Header]) -> Re
         for mark in lesion.marks:
             if mark.image_id not in by_id:
                 raise MammoscopeError(f"The {mark.view} image of finding {number} is not open.")
-            image, place = by_id[mark.image_id], (mark.frame, mark.box_px)
+            place = by_id[mark.image_id], mark.frame, mark.box_px
             regions.append(
-                Region(number, image, *place, lesion.kind, _origin(mark), (lesion, mark))
+                Region(number, *place, lesion.kind, _origin(mark), (lesion, mark), mark.model)
             )
     return Results(study.patient, tuple(images), tuple(regions), sections(report), report)
 
@@ -73,9 +75,10 @@ def model_results(study: Study, analyses: Mapping[Header, Analysis], model: Mani
     """The marks above the operating point, and what became of every image."""
     found = [(image, each) for image in analyses for each in analyses[image].findings if each.shown]
     found.sort(key=lambda pair: -pair[1].score)
-    origin = f"Marked by model {model.name} {model.version}"
+    title = f"{model.name} {model.version}"
+    origin = f"Marked by model {title}"
     regions = tuple(
-        Region(number, image, 0, finding.box_px, finding.kind, origin, finding)
+        Region(number, image, 0, finding.box_px, finding.kind, origin, finding, title)
         for number, (image, finding) in enumerate(found, 1)
     )
     outcomes = (

@@ -18,7 +18,8 @@ from cad_core.imaging.header import Spacing, opaque_id
 from cad_core.imaging.mammogram import Mammogram
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.findings import Finding
-from cad_core.inference.manifest import Kind, Manifest
+from cad_core.inference.lineup import Sweep
+from cad_core.inference.manifest import Kind
 from cad_core.inference.scores import ScoreMap
 from cad_core.patches.mask import BreastMask
 from cad_core.workstation.disk import replacing
@@ -31,10 +32,10 @@ _Summary = tuple[Spacing, str | None, tuple[Finding, ...], _Voices]
 _WHOLE = ""
 
 
-def entry_path(home: Path, mammogram: Mammogram, mask: BreastMask, model: Manifest) -> Path:
-    """Named by all that an analysis depends on: image, grey scale, mask, scale and model."""
+def entry_path(home: Path, mammogram: Mammogram, mask: BreastMask, sweep: Sweep) -> Path:
+    """Named by all that an analysis depends on: image, grey scale, mask, scale, model and look."""
     seen = hashlib.sha256(mammogram.grey_scale.table().tobytes() + mask.region.tobytes())
-    header = mammogram.header
+    header, model = mammogram.header, (sweep.pack.manifest, sweep.look)
     inputs = seen.hexdigest(), header.spacing, sorted(header.labels), msgspec.json.encode(model)
     key = opaque_id(FORMAT_VERSION, __version__, *inputs)
     return home / FOLDER / f"{mammogram.digest}-{key}.npz"

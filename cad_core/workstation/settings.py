@@ -87,6 +87,8 @@ class Settings(Struct, frozen=True):
     watched_folder: str = ""
     works_ahead: bool = True
     shows_scores: bool = False
+    models: tuple[str, ...] = ()
+    """What the reader reads with, by name: none for the default, two for side by side."""
     order: Order = "As opened"
     layout: Literal["FOUR", "CC", "MLO", "SINGLE"] = "FOUR"
     shows_worklist: bool = True

@@ -18,7 +18,8 @@ class Reader:
     def __init__(self, qtbot, home):
         self.qtbot, self.home = qtbot, home
         # Working ahead costs every test time; those that are about it turn it on.
-        save_settings(home, replace(load_settings(home), works_ahead=False))
+        # So does the slower model.
+        save_settings(home, replace(load_settings(home), works_ahead=False, models=("hybrid",)))
         self.start()
 
     def start(self):

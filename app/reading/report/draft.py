@@ -9,11 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
-from app.reading.film import Film
+from app.reading.film import Film, Proposal
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study
-from cad_core.inference.findings import Finding
 from cad_core.reporting.report import Lesion, Mark, Report, can_link
 from cad_core.reporting.store import ReportStore, Status
 
@@ -35,7 +34,7 @@ class Draft(QObject):
         self.study, self.report = study, Report()
         self.viewed: dict[str, str] = {}
         self.compared: set[datetime.date] = set()
-        self.proposal: tuple[Film, Finding] | None = None
+        self.proposal: Proposal | None = None
         """The model's mark that is selected."""
         self._selected_id: str | None = None
         self._undo: list[Report] = []
@@ -80,16 +79,14 @@ class Draft(QObject):
             and (any_frame or mark.digest == film.mammogram.digest)
         ]
 
-    def verdict(self, film: Film, finding: Finding) -> str:
+    def verdict(self, proposal: Proposal) -> str:
         """What the reader has made of one of the model's marks, if anything."""
-        if self.accepted_as(film, finding):
+        if self.accepted_as(proposal):
             return "accepted"
-        return "rejected" * any(m.is_of(film.digest, finding.box_px) for m in self.report.rejected)
+        return "rejected" * any(m.is_of(*proposal.origin) for m in self.report.rejected)
 
-    def select(
-        self, lesion_id: str | None = None, proposal: tuple[Film, Finding] | None = None
-    ) -> None:
-        if proposal and (lesion := self.accepted_as(*proposal)):
+    def select(self, lesion_id: str | None = None, proposal: Proposal | None = None) -> None:
+        if proposal and (lesion := self.accepted_as(proposal)):
             lesion_id, proposal = lesion.id, None
         self._selected_id, self.proposal = lesion_id, proposal
         self.changed.emit()
@@ -148,9 +145,9 @@ class Draft(QObject):
             self.compared.add(date)
             self._try(lambda study: self._store.note_compared(study, date))
 
-    def accepted_as(self, film: Film, finding: Finding) -> Lesion | None:
-        marks = self.marks_on(film)
-        return next((each for _, each, m in marks if m.is_of(film.digest, finding.box_px)), None)
+    def accepted_as(self, proposal: Proposal) -> Lesion | None:
+        marks = self.marks_on(proposal.film)
+        return next((each for _, each, m in marks if m.is_of(*proposal.origin)), None)
 
     def _travel(self, source: list[Report], sink: list[Report]) -> None:
         before = self.report

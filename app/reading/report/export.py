@@ -14,6 +14,9 @@ from app.forms.fields import Choice
 from app.forms.question import Question
 from app.widgets import check_box
 from cad_core.errors import MammoscopeError, Progress
+from cad_core.imaging.header import Header
+from cad_core.inference.analysis import Analysis
+from cad_core.inference.lineup import packs_of
 from cad_core.reporting.results import Results, model_results, reader_results
 from cad_core.workstation.disk import write_safely
 from cad_core.workstation.outbox import Parcel
@@ -47,7 +50,8 @@ class _Contents(Question):
         is_signed = screen.exam.draft.report.signature is not None
         self.report = check_box("The signed report and its marks", is_signed)
         self.report.setEnabled(is_signed)
-        self.model = check_box("The model's own marks and heatmaps, not reviewed", False)
+        names = " and ".join(pack.name for pack in screen.exam.models.in_use)
+        self.model = check_box(f"The marks and heatmaps of {names}, not reviewed", False)
         self.say("" if is_signed else "The report is not signed yet.", "caution")
         self.fields.addRow(self.report)
         self.fields.addRow(self.model)
@@ -60,6 +64,7 @@ class _Contents(Question):
         if not (with_report or with_model):
             raise MammoscopeError("Nothing is ticked.")
         report, open_film = _reader_results(self._screen), exam.open_film
+        sweeps, read = exam.models.sweeps, exam.models.runners.read
 
         def files(progress: Progress) -> Iterator[tuple[str, bytes]]:
             from cad_core.reporting.dicom.objects import dicom_files
@@ -67,12 +72,15 @@ class _Contents(Question):
             if with_report:
                 yield from dicom_files(report(), {})
             if with_model:
-                analyses = {
-                    film.header: exam.model.read(film.mammogram, film.mask, progress)
-                    for film in map(open_film, study.mammograms)
-                }
-                results = model_results(study, analyses, exam.model.load().pack.manifest)
-                yield from dicom_files(results, analyses)
+                packs = packs_of(sweeps)
+                analyses: dict[str, dict[Header, Analysis]] = {pack.name: {} for pack in packs}
+                for film, pack in ((f, p) for f in map(open_film, study.mammograms) for p in packs):
+                    own = (sweep for sweep in sweeps if sweep.pack == pack)
+                    parts = [read(sweep, film.mammogram, film.mask, progress) for sweep in own]
+                    analyses[pack.name][film.header] = Analysis.joined(parts)
+                for pack in packs:
+                    results = model_results(study, analyses[pack.name], pack.manifest)
+                    yield from dicom_files(results, analyses[pack.name])
 
         return files
 

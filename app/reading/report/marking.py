@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 import uuid
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from app.reading.display import Tool
 from app.reading.exam import Exam
-from app.reading.film import Film
-from app.reading.marks import marks
+from app.reading.film import Film, Proposal
+from app.reading.marks import Mark as ModelMark
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
-from cad_core.inference.findings import Finding
 from cad_core.reporting.position import bearing
 from cad_core.reporting.report import Lesion, Mark, Report
 
 
-def select_at(exam: Exam, film: Film, point_px: tuple[float, float]) -> None:
+def select_at(
+    exam: Exam, film: Film, point_px: tuple[float, float], marks: Iterable[ModelMark]
+) -> None:
+    """Of the models' marks under the point, the smallest: calcifications may lie in a mass."""
     own = [
         each.id for _, each, mark in exam.draft.marks_on(film) if mark.box_px.contains(*point_px)
     ]
-    proposed = [
-        (film, mark.finding)
-        for mark in marks(exam)
-        if mark.film is film and not mark.verdict and mark.finding.box_px.contains(*point_px)
-    ]
+    proposed = [m.proposal for m in marks if not m.verdict and m.finding.box_px.contains(*point_px)]
+    proposed.sort(key=lambda each: each.finding.box_px.area)
     exam.draft.select(own[0] if own else None, proposed[0] if proposed and not own else None)
 
 
@@ -33,8 +33,8 @@ def selected_box(exam: Exam, film: Film) -> Box | None:
     draft = exam.draft
     if draft.report.signature:
         return None
-    if draft.proposal and draft.proposal[0] is film:
-        return draft.proposal[1].box_px
+    if draft.proposal and draft.proposal.film is film:
+        return draft.proposal.finding.box_px
     return next((m.box_px for _, each, m in draft.marks_on(film) if each == draft.selected), None)
 
 
@@ -44,17 +44,16 @@ def draw(exam: Exam, film: Film, box_px: Box) -> None:
 
 
 def accept(exam: Exam) -> None:
-    if exam.draft.proposal:
-        film, finding = exam.draft.proposal
-        _add(exam, film, finding.box_px, finding)
+    if proposal := exam.draft.proposal:
+        _add(exam, proposal.film, proposal.finding.box_px, proposal)
 
 
 def adjust(exam: Exam, film: Film, box_px: Box) -> None:
     """Adjusting one of the model's marks accepts it."""
     if exam.draft.proposal:
-        _add(exam, film, box_px, exam.draft.proposal[1])
+        _add(exam, film, box_px, exam.draft.proposal)
     elif lesion := exam.draft.selected:
-        new = _mark(exam, film, box_px, None)
+        new = _mark(film, box_px, None)
         exam.draft.describe(
             marks=tuple(
                 replace(new, model=m.model, proposed_px=m.proposed_px)
@@ -70,9 +69,8 @@ def reject(exam: Exam) -> None:
     draft = exam.draft
     if lesion := draft.selected:
         draft.edit(lambda report: report.without(lesion))
-    elif draft.proposal and not draft.verdict(*draft.proposal):
-        film, finding = draft.proposal
-        mark = _mark(exam, film, finding.box_px, finding)
+    elif (proposal := draft.proposal) and not draft.verdict(proposal):
+        mark = _mark(proposal.film, proposal.finding.box_px, proposal)
         draft.edit(lambda report: replace(report, rejected=(*report.rejected, mark)))
     draft.select()
 
@@ -97,7 +95,7 @@ def unlink(exam: Exam) -> None:
         exam.draft.edit(change)
 
 
-def _add(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> None:
+def _add(exam: Exam, film: Film, box_px: Box, proposal: Proposal | None) -> None:
     side, draft = film.header.side, exam.draft
     if film.header not in exam.mammograms:
         exam.failed.emit(
@@ -106,12 +104,13 @@ def _add(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> None:
     elif side is None:
         exam.failed.emit(MammoscopeError("Right-click the image and set its side and view first."))
     else:
-        mark = _mark(exam, film, box_px, finding)
-        lesion = Lesion(uuid.uuid4().hex, side, (mark,), finding.kind if finding else "mass")
+        mark = _mark(film, box_px, proposal)
+        kind = proposal.finding.kind if proposal else "mass"
+        lesion = Lesion(uuid.uuid4().hex, side, (mark,), kind)
 
         def change(report: Report) -> Report:
             rejected = tuple(
-                m for m in report.rejected if not m.is_of(mark.digest, mark.proposed_px)
+                m for m in report.rejected if not m.is_of(mark.digest, mark.model, mark.proposed_px)
             )
             return replace(report, lesions=(*report.lesions, lesion), rejected=rejected)
 
@@ -119,8 +118,8 @@ def _add(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> None:
             draft.select(lesion.id)
 
 
-def _mark(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> Mark:
-    header, spacing, runner = film.header, film.mammogram.spacing, exam.model.runner
+def _mark(film: Film, box_px: Box, proposal: Proposal | None) -> Mark:
+    header, spacing = film.header, film.mammogram.spacing
     return Mark(
         header.id,
         film.mammogram.digest,
@@ -129,6 +128,6 @@ def _mark(exam: Exam, film: Film, box_px: Box, finding: Finding | None) -> Mark:
         box_px,
         max(box_px.height * spacing.mm[0], box_px.width * spacing.mm[1]) if spacing else None,
         bearing(header, film.hung, film.mask, box_px),
-        runner.pack.title if finding and runner else "",
-        finding.box_px if finding else None,
+        proposal.sweep.pack.title if proposal else "",
+        proposal.finding.box_px if proposal else None,
     )

@@ -64,11 +64,14 @@ def _annotation(region: Region, source: Source, layer: str) -> Dataset:
         GraphicType="POLYLINE",
         GraphicFilled="N",
     )
+    words = f"{layer.title()} {region.number}: {region.kind}"
+    if region.model:
+        words += f", {'proposed ' * (layer == READER_LAYER)}by {region.model}"
     caption = item(
         AnchorPointAnnotationUnits="PIXEL",
         AnchorPoint=list(map(float, corners[3])),
         AnchorPointVisibility="N",
-        UnformattedTextValue=f"{layer.title()} {region.number}: {region.kind}",
+        UnformattedTextValue=words,
     )
     return item(
         ReferencedImageSequence=[source.reference(region.frame)],

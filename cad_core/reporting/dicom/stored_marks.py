@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from pydicom import Dataset
 
-from cad_core.imaging.dicom.attributes import items, number, numbers, text
+from cad_core.imaging.dicom.attributes import items, number, numbers, text, values
 from cad_core.imaging.dicom.file import read_attributes
 from cad_core.imaging.files import plain_errors
 from cad_core.imaging.geometry import Box
@@ -23,7 +23,12 @@ class StoredMark:
     instance_uid: str
     frame: int
     box_px: Box
-    by_reader: bool
+    model: str
+    """The one whose output it is, as the file names it; empty if it is the reader's."""
+
+    @property
+    def by_reader(self) -> bool:
+        return not self.model
 
 
 def read_marks(path: Path) -> set[StoredMark]:
@@ -32,8 +37,9 @@ def read_marks(path: Path) -> set[StoredMark]:
         dataset = read_attributes(path)
         if text(dataset, "Manufacturer") != "Mammoscope":
             return set()
+        model = " ".join(map(str, values(dataset, "SoftwareVersions")[1:])) or "model"
         marks = {
-            _mark(image, graphic, text(annotation, "GraphicLayer") == READER_LAYER)
+            _mark(image, graphic, "" if text(annotation, "GraphicLayer") == READER_LAYER else model)
             for annotation in items(dataset, "GraphicAnnotationSequence")
             for image in items(annotation, "ReferencedImageSequence")
             for graphic in items(annotation, "GraphicObjectSequence")
@@ -42,7 +48,7 @@ def read_marks(path: Path) -> set[StoredMark]:
         names = [name for each in content for name in items(each, "ConceptNameCodeSequence")]
         by_reader = any(text(name, "CodeValue") == _PERSON_OBSERVER_NAME for name in names)
         return marks | {
-            _mark(image, graphic, by_reader)
+            _mark(image, graphic, "" if by_reader else model)
             for graphic in content
             if text(graphic, "ValueType") == "SCOORD"
             for selected in items(graphic, "ContentSequence")
@@ -56,7 +62,7 @@ def _content(dataset: Dataset) -> Iterator[Dataset]:
         yield from _content(each)
 
 
-def _mark(image: Dataset, graphic: Dataset, by_reader: bool) -> StoredMark:
+def _mark(image: Dataset, graphic: Dataset, model: str) -> StoredMark:
     frame = int(number(image, "ReferencedFrameNumber") or 1) - 1
     box_px = Box.around(np.reshape(numbers(graphic, "GraphicData"), (-1, 2)))
-    return StoredMark(text(image, "ReferencedSOPInstanceUID"), frame, box_px, by_reader)
+    return StoredMark(text(image, "ReferencedSOPInstanceUID"), frame, box_px, model)

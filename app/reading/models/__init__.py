@@ -1,0 +1,1 @@
+"""The models in the reader: which are chosen, running them, and what they say."""

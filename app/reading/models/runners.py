@@ -1,0 +1,70 @@
+"""The packs that are in memory, each loaded by the first worker that needs it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cad_core.errors import Progress
+from cad_core.imaging.mammogram import Mammogram
+from cad_core.inference.analysis import Analysis, analyze
+from cad_core.inference.lineup import Sweep
+from cad_core.inference.pack import Pack
+from cad_core.patches.mask import BreastMask
+from cad_core.workstation import cache
+
+if TYPE_CHECKING:
+    from cad_core.inference.runner import Runner
+
+
+class _Seat:
+    """Each pack has its own locks, so that a slow one never holds up another."""
+
+    def __init__(self) -> None:
+        self.runner: Runner | None = None
+        self.loading, self.running = threading.Lock(), threading.Lock()
+
+
+class Runners:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._seats: dict[tuple[Path, str], _Seat] = {}
+
+    def loaded(self, pack: Pack) -> Runner | None:
+        return self._seat(pack).runner
+
+    def load(self, pack: Pack) -> Runner:
+        seat = self._seat(pack)
+        with seat.loading:
+            if seat.runner is None:
+                from cad_core.inference.runner import Runner
+
+                seat.runner = Runner(pack)
+            return seat.runner
+
+    def keep_only(self, packs: Iterable[Pack]) -> None:
+        self._seats = {_key(pack): self._seat(pack) for pack in packs}
+
+    def read(
+        self, sweep: Sweep, mammogram: Mammogram, mask: BreastMask, progress: Progress
+    ) -> Analysis:
+        """From the cache if it is there, without loading the pack or waiting for it."""
+        entry, manifest = cache.entry_path(self._home, mammogram, mask, sweep), sweep.pack.manifest
+        if analysis := cache.recall(entry):
+            return analysis
+        with self._seat(sweep.pack).running:
+            if not (analysis := cache.recall(entry)):  # it may have been that very image
+                progress(0, 1)
+                runner = self.load(sweep.pack)
+                analysis = analyze(mammogram, mask, runner, manifest, None, progress, [sweep.look])
+                cache.keep(entry, analysis)
+        return analysis
+
+    def _seat(self, pack: Pack) -> _Seat:
+        return self._seats.setdefault(_key(pack), _Seat())
+
+
+def _key(pack: Pack) -> tuple[Path, str]:
+    return pack.folder, pack.manifest.sha256

@@ -1,0 +1,63 @@
+"""What each model and each of its branches makes of one place, and where they disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cad_core.imaging.geometry import Box
+from cad_core.inference.analysis import Analysis
+from cad_core.inference.findings import Finding
+from cad_core.inference.lineup import Sweep
+from cad_core.inference.manifest import Kind
+from cad_core.inference.scores import ScoreMap, regrid
+
+
+class Opinion(NamedTuple):
+    sweep: Sweep
+    branch: str
+    """Empty for the whole model."""
+    kind: Kind
+    score: float
+    malignancy: float
+    """Both as a finding's are."""
+    would_mark: bool
+
+
+def opinions(analyses: Mapping[Sweep, Analysis], box_px: Box) -> Iterator[Opinion]:
+    for sweep, analysis in analyses.items():
+        for branch, maps in {"": analysis.maps, **analysis.opinions}.items():
+            for scores in maps:
+                score = float(scores.lesion[scores.cells(box_px)].max(initial=0))
+                malignancy = score * scores.malignancy_in(box_px)
+                would_mark = score >= scores.operating_point
+                yield Opinion(sweep, branch, scores.kind, score, malignancy, would_mark)
+
+
+def is_disputed(finding: Finding, analyses: Iterable[Analysis]) -> bool:
+    """Whether one of these sought this kind of lesion, and marked none at this place."""
+    return finding.shown and any(
+        finding.kind in analysis.kinds
+        and not any(
+            other.shown and other.kind == finding.kind and other.box_px.overlap(finding.box_px).area
+            for other in analysis.findings
+        )
+        for analysis in analyses
+    )
+
+
+def rivals(maps: Sequence[ScoreMap]) -> tuple[ScoreMap, ...]:
+    """The maps of the kinds that have more than one."""
+    return tuple(each for each in maps if sum(other.kind == each.kind for other in maps) > 1)
+
+
+def disagreement(maps: Sequence[ScoreMap]) -> np.ndarray:
+    """The widest gap between two lesion scores of one kind, on the grid of the first map."""
+    extent_px, shape = maps[0].extent_px, maps[0].lesion.shape
+    by_kind: dict[Kind, list[np.ndarray]] = {}
+    for each in maps:
+        lesion = regrid(each.lesion, each.extent_px, extent_px, shape)
+        by_kind.setdefault(each.kind, []).append(lesion)
+    return np.asarray(np.max([np.ptp(each, axis=0) for each in by_kind.values()], axis=0))
