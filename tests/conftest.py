@@ -42,6 +42,28 @@ def reader(qtbot, qapp, home):
     assert set(threading.enumerate()) <= threads
 
 
+@pytest.fixture
+def hold(monkeypatch):
+    """Makes a module's function wait at its start until it is let go."""
+    go = threading.Event()
+
+    def hold_function(module, name, when=lambda *_: True):
+        real, started = getattr(module, name), threading.Event()
+
+        def held(*arguments, **keywords):
+            assert threading.current_thread() is not threading.main_thread()
+            if when(*arguments):
+                started.set()
+                go.wait(30)
+            return real(*arguments, **keywords)
+
+        monkeypatch.setattr(module, name, held)
+        return started, go
+
+    yield hold_function
+    go.set()
+
+
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
     from tests.support.orthanc import make_certificates

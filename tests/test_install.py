@@ -21,8 +21,8 @@ class Window(launch.MainWindow):
 
     def step(self):
         film = self.reading.exam.active
-        if film and film.analysis:
-            print(film.analysis.summary)
+        if film and film.analyses:
+            print(next(iter(film.analyses.values())).summary)
             self.close()
         elif film and not self.reading.exam.display.model:
             self.reading.commands["model"].trigger()

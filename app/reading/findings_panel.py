@@ -21,7 +21,7 @@ from app import theme
 from app.forms.fields import Choice
 from app.reading.exam import Exam
 from app.reading.lettering import Line
-from app.reading.marks import SYMBOLS, Mark, jump_to, marks
+from app.reading.marks import DISPUTED, SYMBOLS, Mark, jump_to, marks
 from app.reading.models.close_up import CloseUp
 from app.reading.models.heat import branches
 from app.reading.models.opinion_table import OpinionTable
@@ -74,6 +74,7 @@ class FindingsPanel(QWidget):
         self.weak.clicked.connect(lambda on: exam.show(weak_findings=on))
         self.table = table("#", "View", "Kind", "Model", "Lesion", "Malig.")
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.setStyleSheet("QHeaderView::section { padding: 5px 0 5px 4px }")
         self.table.header().setStretchLastSection(False)
         self.table.header().setSectionResizeMode(3, QHeaderView.ResizeMode.Stretch)
         self.table.itemClicked.connect(self._jump)
@@ -83,7 +84,7 @@ class FindingsPanel(QWidget):
         form.addRow(Legend(exam))
         form.addRow("Opacity", self.opacity)
         form.addRow(self._threshold_name, self.threshold)
-        column = QVBoxLayout(self)
+        self._column = column = QVBoxLayout(self)
         column.addWidget(self.picker)
         column.addLayout(form)
         caveat = label("Scores rank the marks. They are not the patient's risk.", "quiet")
@@ -158,18 +159,20 @@ class FindingsPanel(QWidget):
             if (lesion := exam.draft.accepted_as(mark.proposal))
         ]
         lines = outcome_lines(exam, exam.arrangement.images, exam.models.sweeps)
+        if disputed := sum(mark.is_disputed for mark in self._marks):
+            lines.append(Line(f"{DISPUTED} {disputed} marked by one model only", theme.CAUTION))
         lines += [Line("; ".join(accepted), theme.READER)] if accepted else []
         self.outcome.setText(
             "<br>".join(f'<font color="{c}">{html.escape(text)}</font>' for text, c, _ in lines)
         )
         fill(self.table, [_row(mark) for mark in self._marks])
+        self._show_opinions(self._current)
         for row, mark in enumerate(self._marks):
             if mark.is_selected:
                 self.table.setCurrentIndex(self.table.model().index(row, 0))
         for each in self._verdicts:
             each.setEnabled(exam.draft.proposal is not None)
         self._explain.setEnabled(self.can_explain())
-        self._show_opinions(self._current)
         self.update()
 
     def _show_opinions(self, mark: Mark | None) -> None:
@@ -178,20 +181,23 @@ class FindingsPanel(QWidget):
             found = opinions(mark.film.analyses_of(self._exam.models.sweeps), mark.finding.box_px)
             own = [each for each in found if each.kind == mark.finding.kind]
             self.opinions.show_opinions(f"Opinions of {mark.name}", own)
-        self.opinions.setVisible(len(own) > 1)
+        if self.opinions.isHidden() == (len(own) > 1):
+            self.opinions.setVisible(len(own) > 1)
+            self._column.activate()
+            self.table.scrollTo(self.table.currentIndex())  # the list has just changed its height
 
 
 def _row(mark: Mark) -> QTreeWidgetItem:
     finding = mark.finding
     cells = [
-        f"{mark.name} {_VERDICT_SIGNS[mark.verdict]}".strip(),
+        f"{mark.name} {_VERDICT_SIGNS[mark.verdict] or DISPUTED * mark.is_disputed}".strip(),
         mark.film.header.title,
         f"{SYMBOLS[finding.kind]} {_KINDS[finding.kind]}",
-        mark.sole_model or mark.proposal.sweep.pack.name,
+        mark.proposal.sweep.pack.name,
     ]
     item = QTreeWidgetItem([*cells, f"{finding.score:.2f}", f"{finding.malignancy:.2f}"])
     for column in range(item.columnCount()):
         item.setForeground(column, QColor(theme.TEXT if finding.shown else theme.QUIET))
     if mark.is_disputed:
-        item.setForeground(3, QColor(theme.CAUTION))
+        item.setForeground(0, QColor(theme.CAUTION))
     return item

@@ -15,6 +15,7 @@ WEAKEST_LISTED = 0.02
 CLOSE_UP_MM = 70
 SYMBOLS: dict[Kind, str] = {"mass": "✱", "calcification": "▲"}
 """As on most CAD systems."""
+DISPUTED = "≠"
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,6 @@ class Mark:
     def name(self) -> str:
         """Unlike the reader's findings, which have numbers of their own."""
         return f"M{self.number}"
-
-    @property
-    def sole_model(self) -> str:
-        return f"{self.proposal.sweep.pack.name} only" * self.is_disputed
 
 
 def marks(exam: Exam) -> list[Mark]:

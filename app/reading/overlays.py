@@ -13,7 +13,7 @@ from app import theme
 from app.reading.display import Display, MaskStyle
 from app.reading.film import Film
 from app.reading.lettering import Line, draw_block
-from app.reading.marks import SYMBOLS, Mark
+from app.reading.marks import DISPUTED, SYMBOLS, Mark
 from app.reading.measurement import Measurement
 from app.widgets import to_image
 from cad_core.imaging.geometry import Box
@@ -30,6 +30,7 @@ _RING_ROOM = 0.12
 class Overlays:
     def __init__(self, painter: QPainter, film: Film, to_viewport: QTransform) -> None:
         self._painter, self._film, self._to_viewport = painter, film, to_viewport
+        self._names: list[QRectF] = []
 
     def draw(
         self,
@@ -131,10 +132,18 @@ class Overlays:
             painter.drawRect(box)
         if not rect.intersects(QRectF(painter.window())):
             return  # its name would be left on other tissue
-        words = SYMBOLS[finding.kind], mark.name, mark.verdict, mark.sole_model
-        name, metrics = " ".join(filter(None, words)), painter.fontMetrics()
-        above = QPointF(rect.center().x() - metrics.horizontalAdvance(name) / 2, rect.top() - 3)
-        draw_block(painter, [Line(name, colour)], above, bottom=True, backed=True)
+        words = SYMBOLS[finding.kind], mark.name, DISPUTED * mark.is_disputed, mark.verdict
+        self._name(" ".join(filter(None, words)), colour, rect)
+
+    def _name(self, text: str, colour: str, rect: QRectF) -> None:
+        """Above a mark, or below it if another's name is there."""
+        metrics = self._painter.fontMetrics()
+        place = QRectF(0, 0, metrics.horizontalAdvance(text), metrics.height())
+        place.moveCenter(QPointF(rect.center().x(), rect.top() - place.height() / 2 - 3))
+        if any(place.intersects(other) for other in self._names):
+            place.moveTop(rect.bottom() + 4)
+        self._names.append(place.adjusted(-6, -2, 6, 2))
+        draw_block(self._painter, [Line(text, colour)], place.topLeft(), backed=True)
 
     def measurement(self, measurement: Measurement) -> None:
         painter = self._painter

@@ -27,11 +27,15 @@ class Opinion(NamedTuple):
 
 
 def opinions(analyses: Mapping[Sweep, Analysis], box_px: Box) -> Iterator[Opinion]:
+    """The highest scores in the box. Where it is a finding's, that model gives the finding's."""
     for sweep, analysis in analyses.items():
+        own = {each.kind: each for each in analysis.findings if each.box_px == box_px}
         for branch, maps in {"": analysis.maps, **analysis.opinions}.items():
             for scores in maps:
                 score = float(scores.lesion[scores.cells(box_px)].max(initial=0))
                 malignancy = score * scores.malignancy_in(box_px)
+                if not branch and (finding := own.get(scores.kind)):
+                    score, malignancy = finding.score, finding.malignancy
                 would_mark = score >= scores.operating_point
                 yield Opinion(sweep, branch, scores.kind, score, malignancy, would_mark)
 

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
 from app.jobs import Jobs
+from app.reading.models.outcomes import outcome_lines
 from app.window import MainWindow
 from cad_core.workstation.settings import load_settings, save_settings
 
@@ -86,6 +87,17 @@ class Reader:
     @property
     def titles(self):
         return [viewport.slot.title for viewport in self.screen.lightbox.viewports]
+
+    @property
+    def analysis(self):
+        """The active image's only one."""
+        (analysis,) = self.exam.active.analyses.values()
+        return analysis
+
+    def outcomes(self, viewport=None):
+        """What a viewport says of the models."""
+        slot = (viewport or self.viewport()).slot
+        return outcome_lines(self.exam, [slot.image], self.exam.sweeps_in(slot))
 
     def viewport(self, title=None):
         return self.screen.lightbox.viewports[self.titles.index(title) if title else 0]

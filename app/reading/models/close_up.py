@@ -109,6 +109,7 @@ class CloseUp(QDialog):
         method = label(_METHOD, "quiet")
         method.setAlignment(Qt.AlignmentFlag.AlignTop)
         foot = row(self.table, spacing=24)
+        foot.setAlignment(self.table, Qt.AlignmentFlag.AlignTop)
         foot.addWidget(method, 1)
         layout = column(row(label("Explain", wrap=False), self.subject, None), margin=14)
         layout.addLayout(grid, 1)
@@ -151,7 +152,7 @@ class CloseUp(QDialog):
         self.panes[0].show_heat(explanation.extent_px)
         for place, heat, evidence, name in (
             (1, Heat.LESION, explanation.lesion, "Lesion score"),
-            (2, Heat.MALIGNANCY, explanation.malignancy, "If a lesion, malignant"),
+            (2, Heat.MALIGNANCY, explanation.malignancy, "Malignancy, given a lesion,"),
         ):
             picture = _picture(evidence, heat)
             self.panes[place].show_heat(explanation.extent_px, picture)

@@ -123,7 +123,7 @@ def test_selection_undo_notes_blindness_and_resuming(curator, dataset, monkeypat
     assert "ormal" not in curator.view.detail.facts.text() + "".join(curator.captions())
     curator.press("Ctrl+L")
     assert "Normal" in "".join(curator.captions())
-    assert "Model's score: mass" in curator.view.detail.facts.text()
+    assert "Model hybrid: mass" in curator.view.detail.facts.text()
     place = curator.labelling.current
     curator.call_me("B")
     assert not any("Other" in text or "Normal" in text for text in curator.captions())

@@ -1,32 +1,9 @@
-import threading
-
 import pytest
 
-from app.reading import film, model
-from app.reading.captions import model_outcome
+from app.reading import film
+from app.reading.models import runners
 from cad_core.errors import MammoscopeError
 from tests.support.images import write_view
-
-
-@pytest.fixture
-def hold(monkeypatch):
-    """Makes a module's function wait at its start until it is let go."""
-    go = threading.Event()
-
-    def hold_function(module, name):
-        real, started = getattr(module, name), threading.Event()
-
-        def held(*arguments, **keywords):
-            assert threading.current_thread() is not threading.main_thread()
-            started.set()
-            go.wait(30)
-            return real(*arguments, **keywords)
-
-        monkeypatch.setattr(module, name, held)
-        return started, go
-
-    yield hold_function
-    go.set()
 
 
 @pytest.fixture
@@ -37,11 +14,11 @@ def two_studies(reader, tmp_path):
 
 
 def outcome(reader):
-    return model_outcome(reader.exam, reader.exam.active)
+    return reader.outcomes()[0]
 
 
 def test_a_late_analysis_never_lands_on_the_next_study(reader, two_studies, hold):
-    started, go = hold(model, "analyze")
+    started, go = hold(runners, "analyze")
     reader.press("H", wait=False)
     assert started.wait(30)
     reader.press("PgDown")
@@ -49,7 +26,7 @@ def test_a_late_analysis_never_lands_on_the_next_study(reader, two_studies, hold
     reader.qtbot.wait(1000)
     assert reader.exam.study.patient.id == "B"
     assert not reader.exam.display.model
-    assert reader.exam.active.analysis is None
+    assert not reader.exam.active.analyses
 
 
 def test_a_late_image_never_lands_on_another_study(reader, two_studies, hold):
@@ -64,7 +41,7 @@ def test_a_late_image_never_lands_on_another_study(reader, two_studies, hold):
 
 
 def test_cancelled_failed_and_done_look_different(reader, two_studies, hold, monkeypatch):
-    started, go = hold(model, "analyze")
+    started, go = hold(runners, "analyze")
     reader.press("H", wait=False)
     assert started.wait(30)
     reader.press("Esc", "M")
@@ -75,12 +52,13 @@ def test_cancelled_failed_and_done_look_different(reader, two_studies, hold, mon
         raise MammoscopeError("out of memory")
 
     with monkeypatch.context() as patch:
-        patch.setattr(model, "analyze", fail)
+        patch.setattr(runners, "analyze", fail)
         reader.press("H", "H")
     failed = outcome(reader)
     reader.press("H", "H")
-    assert (not_run.text, failed.text) == ("Model not run", "Model failed: out of memory")
-    assert outcome(reader).text.endswith("marked; calcifications not examined")
+    assert not_run.text == "hybrid not run, masses not examined"
+    assert failed.text == "hybrid failed, masses not examined: out of memory"
+    assert outcome(reader).text.endswith(" marked")
     assert len({not_run.colour, failed.colour, outcome(reader).colour}) == 3
 
 

@@ -37,7 +37,8 @@ def test_overlays_land_on_the_same_tissue_in_every_orientation(reader, tmp_path,
     scale = viewport.height() / 900
     assert mass == pytest.approx((342 * scale, 150 * scale), abs=6)
     assert middle(heat > heat.max() / 2) == pytest.approx(mass, abs=15)
-    assert middle((marked == (0xF2, 0xE0, 0x8A)).all(2)) == pytest.approx(mass, abs=20)
+    ring = np.argwhere(marked[..., 0] - marked[..., 2] > 40)
+    assert (ring.min(0) + ring.max(0)) / 2 == pytest.approx(mass, abs=20)
 
     reader.press("H")
     plain = seen(viewport)
@@ -89,26 +90,31 @@ def test_a_flag_that_cannot_be_saved_is_not_shown(reader, viewport, home):
 
 def test_a_tile_gives_its_statistics_and_scores(reader, viewport):
     def text():
-        return [line.text for line in tile_lines(reader.exam, viewport.film, Box(0, 256, 256, 256))]
+        lines = tile_lines(reader.exam, viewport.slot, viewport.film, Box(0, 256, 256, 256))
+        return [line.text for line in lines]
 
     reader.press("G")
-    assert text()[:2] + text()[-1:] == ["Kept", "Tissue 100%", "Model not run"]
+    blind = text()
+    assert (blind[:2], len(blind)) == (["Kept", "Tissue 100%"], 4)
     reader.press("H")
-    assert text()[-1].startswith(f"Mass {viewport.film.analysis.findings[0].score:.2f}")
+    assert text()[4].startswith(f"hybrid: mass {reader.analysis.findings[0].score:.2f}")
+    assert text()[5:] == ["Calcifications not examined"]
+    reader.press("H")
+    assert text() == blind
 
 
 def test_a_dragged_threshold_is_kept_and_the_model_runs_again(reader, viewport, tmp_path):
     reader.press("H", "T")
     panel, before, area = (
         reader.screen.mask_panel,
-        viewport.film.analysis,
+        reader.analysis,
         viewport.film.mask.region.sum(),
     )
     assert len(panel.stages.pictures) == 7
     start, end = (QPoint(round(panel.histogram.x_of(level)), 40) for level in (10, 95))
     reader.drag(panel.histogram, start, end)
     assert viewport.film.mask.region.sum() < 0.9 * area
-    assert viewport.film.analysis not in (None, before)
+    assert reader.analysis is not before
     reader.restart()
     reader.open(tmp_path)
     reader.press("T")
@@ -121,7 +127,7 @@ def test_a_click_on_a_finding_jumps_to_it(reader, viewport):
     reader.press("H")
     table, fitted = reader.screen.findings.table, reader.exam.camera.scale
     reader.click(table.viewport(), table.visualItemRect(table.topLevelItem(0)).center())
-    finding = viewport.film.analysis.findings[0]
+    finding = reader.analysis.findings[0]
     at = reader.point(viewport, *finding.box_px.center)
     assert reader.exam.camera.scale > 2 * fitted
     assert at.y() == pytest.approx(viewport.height() / 2, abs=2)

@@ -27,8 +27,8 @@ def test_from_the_empty_window_to_a_flag_that_outlasts_a_restart(reader):
     reader.press("M")
     assert coloured(left) > 500
     reader.press("M", "M", "H")
-    assert reader.screen.findings.device.text().startswith("Running on ")
-    assert all(film.analysis.maps for film in reader.exam.films.values())
+    assert reader.screen.findings.picker.device.text().startswith("hybrid 20")
+    assert all(film.analyses for film in reader.exam.films.values())
     assert sum(coloured(reader.viewport(title)) for title in reader.titles) > 200
     reader.press("H", "G")
     assert coloured(left) > 1000

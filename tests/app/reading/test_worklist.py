@@ -1,6 +1,6 @@
 import pytest
 
-from app.reading import model
+from app.reading.models import runners
 from tests.support.images import phantom, write_dicom, write_view
 
 PATIENTS = (("Doe", "20240102"), ("Abe", "20240101"), ("Roe", "20240103"))
@@ -73,11 +73,11 @@ def test_analysis_runs_ahead_unseen_and_is_not_repeated(reader, worklist, tmp_pa
     reader.wait()
     assert not reader.exam.display.model
     assert "Model" not in str(rows(worklist))
-    monkeypatch.setattr(model, "analyze", lambda *_, **__: pytest.fail("not from the cache"))
+    monkeypatch.setattr(runners, "analyze", lambda *_, **__: pytest.fail("not from the cache"))
     reader.restart()
     reader.open(tmp_path)
     reader.press("PgDown", "H")
-    assert reader.exam.active.analysis.findings
+    assert reader.analysis.findings
 
 
 def test_by_score_an_unscored_study_comes_first(reader, worklist, tmp_path):

@@ -1,16 +1,18 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.samples import sample_exams
 from cad_core.inference import runner as runner_module
-from cad_core.inference.pack import find_pack
+from cad_core.inference.pack import bundled_packs, find_pack
 from cad_core.inference.runner import Runner
 
 TILING = {"mm_per_px": 1, "window_px": 8, "stride_px": 8, "cell_px": 8}
@@ -63,13 +65,27 @@ def test_a_failing_gpu_hands_over_to_the_cpu_and_says_so(monkeypatch, runner, go
     )
 
 
-def test_webgpu_agrees_with_the_cpu(tmp_path):
+@pytest.fixture
+def environment():
+    """That of a process which finds a software GPU."""
     if not (driver := os.environ.get("MAMMOSCOPE_TEST_VULKAN_DRIVER")):
         pytest.skip("no software Vulkan driver: see docs/development.md")
-    environment = os.environ | {
-        "VK_DRIVER_FILES": driver,
-        "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1",
-    }
+    return os.environ | {"VK_DRIVER_FILES": driver, "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1"}
+
+
+def test_every_bundled_packs_convolutions_run_on_the_gpu(environment):
+    command = [sys.executable, "main.py", "models", "--json"]
+    done = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE)
+    entries = json.loads(done.stdout)["models"]
+    assert [each["name"] for each in entries] == [pack.name for pack in bundled_packs()]
+    for entry, pack in zip(entries, bundled_packs(), strict=True):
+        nodes = onnx.load_model_from_string(pack.graph()).graph.node
+        assert "WebGPU" in entry["device"]
+        assert entry["on_gpu"]["Conv"] == sum(node.op_type == "Conv" for node in nodes)
+        assert [name for name in entry["left_to_cpu"] if re.search("Conv|MatMul|Gemm", name)] == []
+
+
+def test_webgpu_agrees_with_the_cpu(environment, tmp_path):
     results = {}
     for device in ("cpu", "gpu"):
         # Half the true scale keeps the software adapter's work short.

@@ -43,7 +43,7 @@ def written(folder, study, report):
 def assert_marks_come_back(paths, image):
     for modality in ("SR", "PR"):
         assert read_marks(paths[modality]) == {
-            StoredMark(image.instance_uid, image.frames // 2, BOX, by_reader=True)
+            StoredMark(image.instance_uid, image.frames // 2, BOX, model="")
         }
 
 
@@ -139,7 +139,7 @@ def test_analyze_writes_model_results_that_say_whose_they_are(tmp_path, capsys):
         assert_valid(path)
         assert model in dcmread(path).SoftwareVersions
     boxes = [Box(*each["box"]) for each in results["images"][0]["findings"] if each["shown"]]
-    expected = {StoredMark(image.instance_uid, 0, box, by_reader=False) for box in boxes}
+    expected = {StoredMark(image.instance_uid, 0, box, model) for box in boxes}
     assert read_marks(paths["SR"]) == read_marks(paths["PR"]) == expected != set()
     assert dcmread(paths["SR"]).VerificationFlag == "UNVERIFIED"
     assert "Algorithm Version" in output_of("dsrdump", paths["SR"])[1]

@@ -12,6 +12,7 @@ from cad_core.curation.log import DecisionLog
 from cad_core.imaging.header import Header, Label, Spacing
 from cad_core.imaging.mammogram import load
 from cad_core.inference.analysis import Analysis, analyze
+from cad_core.inference.lineup import Sweep
 from cad_core.inference.study_scores import study_scores
 from cad_core.patches.mask import find_breast
 from cad_core.reporting.report import Report
@@ -130,8 +131,11 @@ def test_every_store_is_private(home, receive):
 def test_the_cache_is_keyed_by_image_mask_scale_and_model(home, runner, tmp_path):
     mammogram = load(study_of(write_view(tmp_path / "a")).images[0])
     mask, model = find_breast(mammogram.grey), runner.pack.manifest
+    sweep = Sweep(runner.pack, model.looks[0])
+    newer = replace(runner.pack, manifest=msgspec.structs.replace(model, version="next"))
+    finer = msgspec.structs.replace(sweep.look, normalisation="fine detail")
     entry, analysis = (
-        cache.entry_path(home, mammogram, mask, model),
+        cache.entry_path(home, mammogram, mask, sweep),
         analyze(mammogram, mask, runner, model),
     )
     cache.keep(entry, analysis)
@@ -140,10 +144,11 @@ def test_the_cache_is_keyed_by_image_mask_scale_and_model(home, runner, tmp_path
     assert np.array_equal(recalled.maps[0].cancer, analysis.maps[0].cancer)
     rescaled = replace(mammogram, header=replace(mammogram.header, spacing=Spacing(0.1, 0.1, "")))
     for other in (
-        (replace(mammogram, codes=mammogram.codes[::-1]), mask, model),
-        (mammogram, mask.with_threshold(110), model),
-        (rescaled, mask, model),
-        (mammogram, mask, msgspec.structs.replace(model, version="next")),
+        (replace(mammogram, codes=mammogram.codes[::-1]), mask, sweep),
+        (mammogram, mask.with_threshold(110), sweep),
+        (rescaled, mask, sweep),
+        (mammogram, mask, replace(sweep, pack=newer)),
+        (mammogram, mask, replace(sweep, look=finer)),
     ):
         assert cache.entry_path(home, *other) != entry
     entry.write_bytes(entry.read_bytes()[:100])
