@@ -31,6 +31,11 @@ probe (uint8[1, 4] a) => (int32[1, 1] sum) <int8[4, 1] b = {127, 127, 127, 127}>
 }"""
 
 ort.set_default_logger_severity(_FATAL_ONLY)
+# One pool of working memory for all models, which take turns, rather than one for each.
+ort.create_and_register_allocator(
+    ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT),
+    ort.OrtArenaCfg({}),
+)
 
 
 class Runner:
@@ -120,6 +125,7 @@ def _options() -> Any:
     options.log_severity_level = _FATAL_ONLY
     options.enable_mem_pattern = False  # every breast is another shape
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.add_session_config_entry("session.load_model_format", "ONNX")  # the one that is vetted
     return options
 

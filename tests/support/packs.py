@@ -14,7 +14,7 @@ from tests.support.images import phantom, write_dicom
 BRANCHES = ("scratch CNN", "InceptionResNetV2", "Xception")
 SPECKS_AT = (400, 1080)
 """In the stored pixels of `write_calcified`."""
-_LEVELS = ((0.5, 1.6), (0.7, 1.9), (0.6, 9))
+_LEVELS = ((0.55, 1.6), (0.7, 1.9), (0.65, 9))
 """Each branch's threshold for blobs and for specks. The last is blind to specks."""
 _GRAPH = """<ir_version: 8, opset_import: ["": 18]>
 filters (float[N, H, W, 1] windows) => (float[N, R, C, 20] scores) {
