@@ -90,7 +90,7 @@ def tile_lines(exam: Exam, slot: Slot, film: Film, box_px: Box) -> list[Line]:
     if not (exam.display.model and exam.is_current(film)):
         return lines
     for each in opinions(film.analyses_of(sweeps), box_px):
-        who = each.branch or f"{each.sweep.pack.name}: {each.kind}"
+        who = f"   {each.branch}" if each.branch else f"{each.sweep.pack.name}: {each.kind}"
         text = f"{who} {each.score:.2f}, malignancy {each.malignancy:.2f}"
         lines.append(Line(text, theme.QUIET if each.branch else theme.TEXT))
     unscored = outcome_lines(exam, [film.header], sweeps)

@@ -18,7 +18,7 @@ from cad_core.imaging.header import Side
 from cad_core.imaging.names import VIEWS
 
 _SIDES: dict[str, Side] = {"Right": "R", "Left": "L"}
-_SPOT_MM = 20
+_SPOT_MM = 12
 
 
 def image_menu(

@@ -30,8 +30,9 @@ def opinions(analyses: Mapping[Sweep, Analysis], box_px: Box) -> Iterator[Opinio
     """The highest scores in the box. Where it is a finding's, that model gives the finding's."""
     for sweep, analysis in analyses.items():
         own = {each.kind: each for each in analysis.findings if each.box_px == box_px}
-        for branch, maps in {"": analysis.maps, **analysis.opinions}.items():
-            for scores in maps:
+        voices = {"": analysis.maps, **analysis.opinions}
+        for of_one_kind in zip(*voices.values(), strict=True):
+            for branch, scores in zip(voices, of_one_kind, strict=True):
                 score = float(scores.lesion[scores.cells(box_px)].max(initial=0))
                 malignancy = score * scores.malignancy_in(box_px)
                 if not branch and (finding := own.get(scores.kind)):

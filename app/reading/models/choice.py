@@ -41,10 +41,11 @@ class Models(QObject):
 
     def reread(self) -> None:
         """After a pack has been added or removed."""
-        self.packs, self.errors = all_packs(self._preferences.home)
-        self.offered = {each.name: each for each in lineups(self.packs)}
-        self.chosen = ()
-        self._take_choice()
+        packs, errors = all_packs(self._preferences.home)
+        if (packs, [*map(str, errors)]) != (self.packs, [*map(str, self.errors)]):
+            self.packs, self.errors, self.chosen = packs, errors, ()
+            self.offered = {each.name: each for each in lineups(packs)}
+            self._take_choice()
 
     def choose(self, *names: str) -> None:
         self._preferences.change(models=names)

@@ -35,8 +35,10 @@ class Manager(QDialog):
         buttons = row(self.add, self.remove, self.use, None, button("Close", self.reject))
         self.setLayout(column(self.table, self.about, self.problem, buttons, margin=14))
         self.table.currentItemChanged.connect(self._describe)
-        self._models.changed.connect(self._refresh)
         self._models.reread()
+        self._models.changed.connect(self._refresh)
+        self.ensurePolished()  # or the rows are measured without the theme's padding
+        self._refresh()
 
     @property
     def _name(self) -> str:

@@ -130,6 +130,19 @@ def test_side_by_side_each_model_has_its_viewport_and_disputes_show(both, home, 
     assert np.ptp(seen(right)[at.y(), at.x()]) > 40 > np.ptp(cool[at.y(), at.x()])
 
 
+def test_beside_the_prior_two_models_share_one_viewport(both, tmp_path):
+    paths = [
+        write_calcified(
+            tmp_path / year, PatientID="P", StudyDate=f"{year}0101", StudyInstanceUID=year
+        )
+        for year in ("2024", "2020")
+    ]
+    both.open(*paths)
+    both.press("H", "5", "P")
+    current, prior = both.screen.lightbox.viewports
+    assert (prior.slot.is_prior, prior.film.analyses, len(current.marks)) == (True, {}, 3)
+
+
 def test_each_branch_gives_its_opinion_and_its_heatmap(both):
     def heat_at_specks():
         viewport = both.viewport()

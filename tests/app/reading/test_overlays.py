@@ -37,7 +37,7 @@ def test_overlays_land_on_the_same_tissue_in_every_orientation(reader, tmp_path,
     scale = viewport.height() / 900
     assert mass == pytest.approx((342 * scale, 150 * scale), abs=6)
     assert middle(heat > heat.max() / 2) == pytest.approx(mass, abs=15)
-    ring = np.argwhere(marked[..., 0] - marked[..., 2] > 40)
+    ring = np.argwhere((marked[..., 0] - marked[..., 2] > 40)[:-100])  # above the amber caption
     assert (ring.min(0) + ring.max(0)) / 2 == pytest.approx(mass, abs=20)
 
     reader.press("H")
