@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
+import threading
 from collections import Counter
 from typing import Any, Literal
 
@@ -25,17 +27,14 @@ CPU = "CPU"
 _CUDA = "CUDAExecutionProvider"
 _CPU_PROVIDER = "CPUExecutionProvider"
 _FATAL_ONLY = 4
+_GPU_TURN = threading.Lock()
+"""Models may be loaded and run on several threads, but share one GPU and its provider."""
 _PROBE = """<ir_version: 8, opset_import: ["": 18]>
 probe (uint8[1, 4] a) => (int32[1, 1] sum) <int8[4, 1] b = {127, 127, 127, 127}> {
     sum = MatMulInteger(a, b)
 }"""
 
 ort.set_default_logger_severity(_FATAL_ONLY)
-# One pool of working memory for all models, which take turns, rather than one for each.
-ort.create_and_register_allocator(
-    ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT),
-    ort.OrtArenaCfg({}),
-)
 
 
 class Runner:
@@ -50,15 +49,17 @@ class Runner:
                 vet(graph)
             except MammoscopeError as error:
                 raise MammoscopeError(f"{pack.folder} is refused: {error}") from error
-        gpus = [] if choice == "cpu" else _gpus()
+        with _GPU_TURN:
+            gpus = [] if choice == "cpu" else _gpus()
         if choice == "gpu" and not gpus:
             self.notice = "No GPU was found, so the CPU is used."
         for name, gpu in gpus:
             try:
-                self._session = _gpu_session(graph, gpu)
                 tiling = pack.manifest.looks[0].tiling
                 side = tiling.shrink_step_px or tiling.window_px
-                self._run(np.zeros((1, side, side, 1), np.float32))
+                with _GPU_TURN:
+                    self._session = _gpu_session(graph, gpu)
+                    self._run(np.zeros((1, side, side, 1), np.float32))
             except Exception as error:  # drivers fail in every way
                 self._note_failure(name, error)
             else:
@@ -68,7 +69,8 @@ class Runner:
 
     def __call__(self, windows: np.ndarray) -> np.ndarray:
         try:
-            return self._run(windows)
+            with contextlib.nullcontext() if self.device == CPU else _GPU_TURN:
+                return self._run(windows)
         except Exception as error:
             if self.device == CPU:
                 raise MammoscopeError(f"the model failed: {_brief(error)}") from error
@@ -125,7 +127,6 @@ def _options() -> Any:
     options.log_severity_level = _FATAL_ONLY
     options.enable_mem_pattern = False  # every breast is another shape
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.use_env_allocators", "1")
     options.add_session_config_entry("session.load_model_format", "ONNX")  # the one that is vetted
     return options
 
