@@ -211,7 +211,8 @@ def _cut_out(canvas: Canvas, places: list[_Place], size_px: int) -> tuple[list[P
         inside, breast = canvas.breast[box.slices], np.zeros(codes.shape, np.uint8)
         corner = slice(inside.shape[0]), slice(inside.shape[1])
         breast[corner] = inside
-        codes[corner] = cv2.copyTo(canvas.codes[box.slices], inside) if inside.size else 0
+        if inside.size:
+            cv2.copyTo(canvas.codes[box.slices], inside, codes[corner])
         grey = Pixels(codes, canvas.table).grey()
         padding = 1 - inside.size / codes.size
         patches.append(

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import math
+from itertools import pairwise
+
 import cv2
 import numpy as np
+
+_LONG_RUN, _WIDE_PX = 8, 2000
+"""From where a call for each row of the result costs less than it saves."""
 
 
 def resize(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:
@@ -16,7 +22,24 @@ def resize(picture: np.ndarray, rows: int, columns: int) -> np.ndarray:
     while height >= 4 * rows and width >= 4 * columns and height % 2 == width % 2 == 0:
         height, width = height // 2, width // 2
         picture = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+    if height >= _LONG_RUN * rows and width >= _WIDE_PX and picture.dtype == np.uint8:
+        means = cv2.resize(_row_means(picture, rows), (columns, rows), interpolation=cv2.INTER_AREA)
+        return np.rint(means).astype(np.uint8)
     return cv2.resize(picture, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def _row_means(picture: np.ndarray, rows: int) -> np.ndarray:
+    """Averages down the columns as `INTER_AREA` does. Summing whole rows first is far quicker."""
+    flat = picture.reshape(len(picture), -1)
+    run = len(flat) / rows
+    edges = np.linspace(0, len(flat), rows + 1)
+    means = np.empty((rows, flat.shape[1]), np.float32)
+    for mean, (top, bottom) in zip(means[:, None], pairwise(edges.tolist()), strict=True):
+        whole = flat[int(top) : math.ceil(bottom)]
+        cv2.reduce(whole, 0, cv2.REDUCE_SUM, mean, cv2.CV_32F)
+        mean -= cv2.addWeighted(whole[:1], top % 1, whole[-1:], -bottom % 1, 0, dtype=cv2.CV_32F)
+    means /= run
+    return means.reshape(rows, *picture.shape[1:])
 
 
 def shrink_to(picture: np.ndarray, long_side_px: int) -> np.ndarray:

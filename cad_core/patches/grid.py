@@ -48,9 +48,9 @@ def tile_grid(grey: np.ndarray, mask: BreastMask, size_px: int) -> list[Tile]:
     tiles = []
     for y in range(0, rows, size_px):
         for x in range(0, columns, size_px):
-            box_px = Box(x, y, size_px, size_px)
-            pixels, inside = grey[box_px.slices], breast[box_px.slices]
-            if tissue := cv2.countNonZero(inside):
+            place = np.s_[y : y + size_px, x : x + size_px]
+            if tissue := cv2.countNonZero(inside := breast[place]):
+                box_px, pixels = Box(x, y, size_px, size_px), grey[place]
                 mean, spread = (value.item() for value in cv2.meanStdDev(pixels, mask=inside))
                 darkest, brightest = map(int, cv2.minMaxLoc(pixels, inside)[:2])
                 tiles.append(Tile(box_px, tissue / box_px.area, mean, spread, darkest, brightest))
