@@ -21,7 +21,7 @@ from cad_core.imaging.mammogram import Mammogram
 from cad_core.imaging.resample import resize
 from cad_core.inference.preprocess import ASSUMED, model_spacing
 from cad_core.patches.grid import SIZES_PX
-from cad_core.patches.lettering import find_lettering
+from cad_core.patches.lettering import find_text
 from cad_core.patches.mask import BreastMask
 
 _MOST_PIXELS = 200_000_000
@@ -58,7 +58,8 @@ class Canvas:
         return Box(0, 0, *self.codes.shape[::-1])
 
     def stored(self, box: Box) -> Box:
-        x, y, width, height = map(round, box.transformed(np.diag(1 / self.to_canvas.diagonal())))
+        across, down, _ = self.to_canvas.diagonal().tolist()
+        x, y, width, height = map(round, np.divide(box, (across, down) * 2).tolist())
         return Box(x, y, max(1, width), max(1, height))
 
 
@@ -92,10 +93,13 @@ def prepare(source: Source, mammogram: Mammogram, mask: BreastMask, recipe: Reci
         held = "no background was found, so nothing is blanked"
     if mask.reaches_far_corner and not (is_crop or held):
         held = "its mask reaches a far corner, where it may have taken in a label"
-    for line in find_lettering(mammogram.grey):
+    lines, is_at_skin = find_text(mammogram.grey, mask)
+    for line in lines:
         if (covered := breast[line.transformed(to_canvas).slices]).any():
             covered[:] = 0
             held = "text touches the breast; what was found of it is blanked"
+    if is_at_skin and not (is_all_tissue or held):
+        held = "something at the skin line may be text, and is not blanked"
     if source.has_text or _declares_text(header):
         held = "it is declared to hold burned-in text"
     return Canvas(

@@ -1,11 +1,14 @@
-"""Lines of burned-in text, found by their form: thin strokes of one height and shade in a row."""
+"""Burned-in text: lines found by their form, and print at the skin found by its sharpness."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from cad_core.imaging.geometry import Box
+from cad_core.patches.mask import FRAME_SHARE, BreastMask
 from cad_core.patches.placement import grown
 
 WORKING_PX = 1400
@@ -17,17 +20,29 @@ _SMALL_PRINT_PX = 12
 _LEAST_LETTERS, _LEAST_HOLLOW = 3, 2
 """Calcifications may lie in a row too, but they are solid."""
 _MOST_MARKS = 600
+_PRINT_PX = 640
+_SKIN_ZONE_PX = 25
+"""In the mask's pixels."""
+_CORNERS = np.interp(np.arange(256), (40, 100), (0, 255)).astype(np.uint8)
+"""How far each strength of a corner counts. A speck of dust must not outweigh a word."""
+_LEAST_CORNERS = 23
 
 
-def find_lettering(grey: np.ndarray) -> list[Box]:
+class Text(NamedTuple):
+    lines: list[Box]
+    is_at_skin: bool
+    """Whether something printed lies on the breast's outline, though it may form no line."""
+
+
+def find_text(grey: np.ndarray, mask: BreastMask) -> Text:
+    """In a whole image."""
+    small, factor = _reduced(grey, WORKING_PX)
+    lines = [Box(*(factor * each for each in line)) for line in find_lettering(small)]
+    return Text(lines, _has_print_at_skin(small, mask))
+
+
+def find_lettering(small: np.ndarray) -> list[Box]:
     """Each line of bright text, level or upright, with room for letters lost at either end."""
-    factor = max(1, round(max(grey.shape) / WORKING_PX))
-    rows, columns = (max(1, side // factor) for side in grey.shape)
-    small = grey[: rows * factor, : columns * factor]
-    # Halving averages as it goes, at an eighth of the cost of averaging by any other factor.
-    while small.shape != (rows, columns):
-        size = max(columns, small.shape[1] // 2), max(rows, len(small) // 2)
-        small = cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)
     strokes = cv2.morphologyEx(small, cv2.MORPH_TOPHAT, np.ones((_STROKE_PX,) * 2, np.uint8))
     # The later passes part letters from the skin line or the strands that they cross.
     is_white = (strokes > _CONTRAST // 2) & (small >= int(small.max()) - 24)
@@ -39,7 +54,36 @@ def find_lettering(grey: np.ndarray) -> list[Box]:
             continue
         lines += _lines(marks)
         lines += [Box(b.y, b.x, b.height, b.width) for b in _lines(marks[:, [1, 0, 3, 2, 4, 5, 6]])]
-    return [Box(*(factor * each for each in line)) for line in lines]
+    return lines
+
+
+def _has_print_at_skin(grey: np.ndarray, mask: BreastMask) -> bool:
+    """A short name that runs into bright skin leaves too few whole letters to make a line.
+
+    But print is added after the exposure, so it is crowded with corners sharper than any in tissue.
+    """
+    small = _reduced(grey, _PRINT_PX)[0]
+    zone = cv2.morphologyEx(
+        mask.region.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((_SKIN_ZONE_PX,) * 2, np.uint8)
+    )
+    frame = round(FRAME_SHARE * max(zone.shape))
+    zone[:frame] = zone[-frame:] = zone[:, :frame] = zone[:, -frame:] = 0
+    zone = cv2.resize(zone, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    curve = np.array([-1, 2, -1], np.float32)
+    corners = cv2.convertScaleAbs(cv2.sepFilter2D(small, cv2.CV_16S, curve, curve), alpha=0.5)
+    return bool(cv2.blur(cv2.LUT(corners, _CORNERS) * zone, (19, 13)).max() >= _LEAST_CORNERS)
+
+
+def _reduced(grey: np.ndarray, about_px: int) -> tuple[np.ndarray, int]:
+    """A copy smaller by a whole factor, and that factor."""
+    factor = max(1, round(max(grey.shape) / about_px))
+    rows, columns = (max(1, side // factor) for side in grey.shape)
+    small = grey[: rows * factor, : columns * factor]
+    # Halving averages as it goes, at an eighth of the cost of averaging by any other factor.
+    while small.shape != (rows, columns):
+        size = max(columns, small.shape[1] // 2), max(rows, len(small) // 2)
+        small = cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)
+    return small, factor
 
 
 def _marks(small: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -73,10 +117,14 @@ def _lines(marks: np.ndarray) -> list[Box]:
     gap = -np.subtract.outer(x + width, x)
     # Small print has strokes under a pixel wide, which reach only part of the ink's shade.
     shade_gap = np.where(taller < _SMALL_PRINT_PX, 45, 25)
+    shades_apart = np.abs(np.subtract.outer(shade, shade))
+    # A letter such as g hangs below the line, but only what is plainly a letter may.
+    is_plain = hollow * clear * (height >= _SMALL_PRINT_PX) > 0
+    drop = np.where(np.outer(is_plain, is_plain) & (shades_apart <= 5), 0.35, 0.12)
     follows = np.triu(
-        (np.abs(np.subtract.outer(y + height, y + height)) <= 0.12 * taller + 0.5)
+        (np.abs(np.subtract.outer(y + height, y + height)) <= drop * taller + 0.5)
         & (np.minimum.outer(height, height) >= 0.62 * taller)
-        & (np.abs(np.subtract.outer(shade, shade)) <= shade_gap)
+        & (shades_apart <= shade_gap)
         & (gap >= -0.2 * taller)
         & (gap <= 1.3 * taller),
         1,
