@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from cad_core.imaging.resample import shrink_to
-from cad_core.patches.film_edge import film_edge
+from cad_core.patches.film_edge import clear_film, film_edge
 from cad_core.patches.lettering import find_lettering
 from cad_core.patches.metal import SMALLEST_RIM_PX, metal
 
@@ -72,6 +72,7 @@ def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
     # Most patches have no steps, and are spared the searches.
     has_steps = bool(np.count_nonzero(steps >= _LEAST_STEP) > SMALLEST_RIM_PX)
     edge = film_edge(small, inside, has_steps) if has_steps or area < breast.size else 0
+    edge = max(edge, clear_film(small))
     if np.count_nonzero(steps >= 48) > 100 and find_lettering(small):
         edge = max(edge, _LETTERING)
     return Measures(

@@ -58,7 +58,9 @@ def _bead(grey: np.ndarray) -> float:
         area = moments["m00"]
         roundness = area**2 / (2 * np.pi * (moments["mu20"] + moments["mu02"] + area / 6))
         flatness = np.count_nonzero(spot >= 0.8 * peak) / np.count_nonzero(spot >= 0.4 * peak)
-        if area >= 30 and roundness >= 0.955 and flatness >= 0.53:
+        # A small or clipped marker is less round, but no calcification stands out as far.
+        is_disc = (area >= 30 and roundness >= 0.955) or (peak >= 160 and roundness >= 0.9)
+        if is_disc and flatness >= 0.53:
             best = max(best, peak / 80)
     return best
 
