@@ -13,6 +13,7 @@ import numpy as np
 SMALLEST_RIM_PX = 14
 _BEAD_PX = (6, 24)
 _BEAD_STEP = 60
+_MOST_BEADS = 3
 _SHORTEST_WIRE_PX = 55
 
 
@@ -44,10 +45,11 @@ def _plateau(grey: np.ndarray, steps: np.ndarray) -> float:
 def _bead(grey: np.ndarray) -> float:
     """A skin marker is a true disc with a flat top, and need not be the brightest thing in sight.
 
-    A round calcification lets more of the beam through, most of all near its rim.
+    A round calcification lets more of the beam through, most of all near its rim, and often has
+    company.
     """
     above = _above_ground(grey, 15)
-    best = 0.0
+    discs = []
     for line in _outlines(above >= 40, SMALLEST_RIM_PX):
         x, y, width, height = cv2.boundingRect(line)
         if min(width, height) < _BEAD_PX[0] or max(width, height) > _BEAD_PX[1]:
@@ -61,8 +63,8 @@ def _bead(grey: np.ndarray) -> float:
         # A small or clipped marker is less round, but no calcification stands out as far.
         is_disc = (area >= 30 and roundness >= 0.955) or (peak >= 160 and roundness >= 0.9)
         if is_disc and flatness >= 0.53:
-            best = max(best, peak / 80)
-    return best
+            discs.append(peak / 80)
+    return max(discs, default=0) if len(discs) <= _MOST_BEADS else 0
 
 
 def _wire(grey: np.ndarray) -> float:

@@ -26,14 +26,22 @@ from cad_core.patches.mask import find_breast
 from tests.support.faults import FAULTS, paint_name
 
 SIZE_PX = 256
-LABELS = {"test": "model_labelled_tiles.csv", "validation": "model_labelled_validation_tiles.csv"}
+LABELS = {
+    "model_labelled_fresh_tiles.csv": "train",
+    "model_labelled_train_tiles.csv": "train",
+    "model_labelled_validation_tiles.csv": "validation",
+    "model_labelled_tiles.csv": "test",
+}
+"""With the split of their films. Tuning on the fresh ones would spoil the manual's figure."""
 NAMES = (
-    "Okafor, Ngozi",
-    "LI WEI",
-    "van der Berg A.",
-    "KOWALSKA^EWA",
-    "Smith 04.11.58",
-    "maria silva",
+    "Haddad, Yara",
+    "YU MIN",
+    "de la Cruz P.",
+    "NOVAK^ILKA",
+    "Brown 23.07.61",
+    "lina rossi",
+    "Oh J",
+    "Vy Le",
 )
 """None of them was used in tuning the search."""
 
@@ -101,14 +109,14 @@ def planted(title, chosen, each_image, random):
     report(f"Planted faults, {title}", tiles, faults)
 
 
-def looked_at(data, split):
+def looked_at(data, labels, split):
     known = {Path(each.file).name: each for each in sources(data, split)}
     known |= {f"{Path(e.file).parent.name}/{Path(e.file).name}": e for e in sample_sources()}
-    with Path(__file__).with_name(LABELS[split]).open(newline="") as file:
+    with Path(__file__).with_name(labels).open(newline="") as file:
         rows = list(csv.DictReader(file))
     places = [(known[r["image"]], Box(int(r["x"]), int(r["y"]), SIZE_PX, SIZE_PX)) for r in rows]
     report(
-        f"Model-labelled {split} tiles",
+        labels,
         [tile(*each) for each in places],
         [r["fault"] for r in rows],
     )
@@ -125,24 +133,25 @@ def calcifications(data, split):
     print(f"Calcification crops taken for metal: {metal.sum()} of {len(tiles)}")
 
 
-def names(title, chosen, random):
+def names(title, chosen, tries, random):
     escaped = held_clean = 0
     for source in chosen:
         clean = load(source_header(source))
         held_clean += bool(prepare(source, clean, mask := find_breast(clean.grey), Recipe()).held)
-        grey, painted = paint_name(
-            clean.grey,
-            mask.at_size(*clean.grey.shape),
-            random.choice(NAMES),
-            *random.uniform((0.015, 0.05, 0.1), (0.05, 0.8, 0.9)),
-        )
-        marked = Mammogram(clean.header, grey, clean.grey_scale)
-        canvas = prepare(source, marked, find_breast(grey), Recipe())
-        leaves = cv2.resize(canvas.breast, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        escaped += not canvas.held and leaves[painted].any()
+        for _ in range(tries):
+            grey, painted = paint_name(
+                clean.grey,
+                mask.at_size(*clean.grey.shape),
+                random.choice(NAMES),
+                *random.uniform((0.015, 0.05, 0.1), (0.05, 0.8, 0.9)),
+            )
+            marked = Mammogram(clean.header, grey, clean.grey_scale)
+            canvas = prepare(source, marked, find_breast(grey), Recipe())
+            leaves = cv2.resize(canvas.breast, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+            escaped += not canvas.held and leaves[painted].any()
     print(
-        f"Names across the skin line of {len(chosen)} {title}: {escaped} neither blanked nor held"
-        f" back. Held back with no name: {held_clean}"
+        f"{tries} names across the skin line of each of {len(chosen)} {title}: {escaped} neither"
+        f" blanked nor held back. Held back with no name: {held_clean}"
     )
 
 
@@ -152,10 +161,10 @@ if __name__ == "__main__":
     planted("reduced films", sources(data, split)[:361], 8, random)
     full_size = [Source(str(file)) for file in sorted((data / "cbis-ddsm" / "full-size").iterdir())]
     planted("full-size films", sample_sources() if split == "test" else full_size, 200, random)
-    names("films", sources(data, split)[:300:3], random)
+    names("films", sources(data, split)[:300:3], 3, random)
     digital = sorted((data / "cdd-cesm" / "images").iterdir())
-    names("digital views", [Source(str(file)) for file in digital] * 4, random)
+    names("digital views", [Source(str(file)) for file in digital], 20, random)
     calcifications(data, split)
     if split == "test":
-        for each in LABELS:
-            looked_at(data, each)
+        for each in LABELS.items():
+            looked_at(data, *each)

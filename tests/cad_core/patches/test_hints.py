@@ -4,7 +4,8 @@ import pytest
 
 from cad_core.patches import fingerprints, hints
 from cad_core.patches.hints import Hint
-from cad_core.patches.lettering import find_lettering
+from cad_core.patches.lettering import find_lettering, find_text
+from cad_core.patches.mask import find_breast
 from tests.support import faults
 from tests.support.datasets import breast
 
@@ -58,6 +59,40 @@ def test_text_is_found_whichever_way_it_runs(turns):
 def test_small_print_is_found_though_its_letters_differ_in_shade():
     grey = cv2.resize(breast(mass=None), (340, 512), interpolation=cv2.INTER_AREA) // 3
     assert find_lettering(faults.paint_name(grey, grey > 0, "Example, Erika", 0.017, 0.1)[0])
+
+
+def test_a_name_too_short_to_make_a_line_is_noticed_at_the_skin():
+    grey = cv2.resize(breast(mass=None), (340, 512), interpolation=cv2.INTER_AREA)
+    named = faults.paint_name(grey, grey > 0, "Li", 0.03, 0.5)[0]
+    assert find_text(grey, find_breast(grey)) == ([], False)
+    assert find_text(named, find_breast(named)) == ([], True)
+
+
+def test_a_skin_marker_is_found_beside_brighter_tissue():
+    dense = cv2.GaussianBlur(cv2.circle(TILES[0] // 2, (170, 128), 50, 235, -1), (0, 0), 6)
+    assert Hint.OBJECT not in said_of(dense)
+    assert Hint.OBJECT in said_of(cv2.circle(dense, (40, 60), 5, 200, -1))
+
+
+def test_a_thin_wire_is_found():
+    wired = cv2.line(cv2.blur(TILES[0], (3, 3)), (40, 30), (150, 120), 215, 2)
+    assert Hint.OBJECT in said_of(cv2.circle(wired, (200, 200), 1, 255, -1))
+
+
+@pytest.mark.parametrize(
+    ("part", "level", "is_fault"),
+    [
+        (np.s_[:, :20], 0, False),
+        (np.s_[:, :2], 255, False),
+        (np.s_[:, :20], 255, True),
+        (np.s_[:20], 0, True),
+        (np.s_[:16, :16], 255, True),
+    ],
+)
+def test_a_frame_is_a_fault_and_the_chest_wall_is_not(part, level, is_fault):
+    grey = TILES[0].copy()
+    grey[part] = level
+    assert (Hint.EDGE in said_of(grey)) == is_fault
 
 
 def test_a_straight_skin_line_is_no_film_edge():
