@@ -26,13 +26,17 @@ def description(files: Files) -> Path | None:
     if not any(_NAME.fullmatch(file.stem) for file in files.all):
         return None
     texts = [file for file in files.all if file.suffix.lower() in (".txt", "")]
-    return next((file for file in texts if _LINE.search(read_text(file))), None)
+    return next((file for file in texts if _lines(file)), None)
+
+
+def _lines(info: Path) -> list[re.Match[str]]:
+    return list(_LINE.finditer("\n".join(read_text(info).splitlines())))
 
 
 def from_mias(info: Path, files: Files) -> Found:
     images = {int(name[1]): file for file in files.all if (name := _NAME.fullmatch(file.stem))}
     found, sources = Found("MIAS"), dict[int, Source]()
-    for line in _LINE.finditer("\n".join(read_text(info).splitlines())):
+    for line in _lines(info):
         if (number := int(line[1])) not in images:
             continue
         try:

@@ -84,12 +84,14 @@ def test_cbis_ddsm_as_downloaded(tmp_path, kaggle):
     assert {read_header(Path(each.file)).rows for each in crops} == {MASS.height}
 
 
-def test_mias_counts_from_the_bottom(tmp_path):
+@pytest.mark.parametrize("newline", ["\n", "\r"])
+def test_mias_counts_from_the_bottom(tmp_path, newline):
     for number in (1, 2, 3, 4):
         write_picture(tmp_path / "mias" / f"mdb00{number}.pgm", breast(number, rows=1024))
     (tmp_path / "mias" / "Info.txt").write_text(
         "REFNUM BG CLASS SEVERITY X Y RADIUS \nmdb001 G CIRC M 200 568 40\nmdb002 G NORM \n"
-        "mdb003 D CALC M *NOTE 3*\nmdb004 F MISC B\n"
+        "mdb003 D CALC M *NOTE 3*\nmdb004 F MISC B\n",
+        newline=newline,
     )
     sources = find(tmp_path / "mias").sources
     assert sources[0].outlines[0].box_px == MASS
