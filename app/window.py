@@ -82,7 +82,11 @@ class MainWindow(QMainWindow):
             from app.curation.screen import CurationScreen
 
             self.curation = CurationScreen(
-                self._log, self._settings, lambda: list(self.reading.library.studies), self._common
+                self._log,
+                self._settings,
+                self.reading.preferences,
+                lambda: list(self.reading.library.studies),
+                self._common,
             )
             self._add(self.curation)
         self._pages.setCurrentWidget(self.curation)

@@ -31,13 +31,19 @@ class AuditView(ReportView):
         super().__init__(workspace, jobs)
         self.outcome, self.alarms = label(role="heading"), label(role="fault")
         self.cautions, self._checks = label(role="caution"), label()
+        self._duplicates = label(role="fault")
+        self._duplicates.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.charts = QSvgWidget()
-        words = self.outcome, self.alarms, self._checks, self.cautions, label(_METHOD, "quiet")
-        left = panel(column(*words, STRETCH, margin=14, spacing=14), 44)
+        words = self.outcome, self.alarms, self._duplicates, self._checks, self.cautions
+        left = panel(column(*words, label(_METHOD, "quiet"), STRETCH, margin=14, spacing=14), 44)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(panel(row(left, panel(column(self.charts, STRETCH)), STRETCH)))
         self.setLayout(row(scroll))
+
+    def refresh(self) -> None:
+        super().refresh()
+        self._duplicates.setVisible(bool(self._duplicates.text()) and self.workspace.is_named)
 
     def request(self, review: Review) -> Callable[[], Audit]:
         self.outcome.setText("Auditing…")
@@ -47,9 +53,9 @@ class AuditView(ReportView):
         count = len(report.alarms)
         self.outcome.setText(f"{count or 'No'} alarm{'s' * (count != 1)}")
         pairs = [f"{a}\n= {b}" for a, b in report.duplicates[:_DUPLICATES_SHOWN]]
-        self.alarms.setText("\n\n".join([*report.alarms, *pairs]))
+        self._duplicates.setText("\n\n".join(pairs))
+        self.alarms.setText("\n\n".join(report.alarms))
         self.alarms.setVisible(bool(count))
-        self.alarms.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.cautions.setText("\n\n".join(report.cautions))
         self._checks.setText(
             f"Patients in two splits: {report.patients_across_splits}\n"
@@ -57,3 +63,4 @@ class AuditView(ReportView):
         )
         self.charts.load(QByteArray(audit_svg(report, _COLOURS).encode()))
         self.charts.setFixedSize(self.charts.renderer().defaultSize())
+        self.refresh()

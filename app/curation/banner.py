@@ -34,12 +34,15 @@ class Banner(QWidget):
         lines, colour = workspace.messages[:_SHOWN], theme.TEXT
         if more := len(workspace.messages[_SHOWN:]):
             lines.append(f"And {more:,} more.")
+        if workspace.has_failed and not workspace.is_named:
+            lines = [workspace.telling(lines[0])]
+        warnings = workspace.sources.worded(workspace.is_named)
         is_advising = not (self._is_dismissed or workspace.working.busy)
-        if is_advising and (workspace.uncut or workspace.sources.warnings):
+        if is_advising and (workspace.uncut or warnings):
             uncut = [f"{counted(workspace.uncut, 'image')} still to be cut."] * bool(
                 workspace.uncut
             )
-            lines, colour = [*lines, *uncut, *workspace.sources.warnings], theme.CAUTION
+            lines, colour = [*lines, *uncut, *warnings], theme.CAUTION
         if (text := "\n".join(lines)) != self.text.text():
             self.text.setText(text)
             self.text.setStyleSheet(f"color: {theme.FAULT if workspace.has_failed else colour}")

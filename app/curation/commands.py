@@ -71,7 +71,15 @@ def curation_commands(screen: CurationScreen) -> list[Group]:
         Command("cancel", "Cancel", "Esc", screen.cancel),
     )
     steps = tuple(step(number, to) for number, to in enumerate(list(Step)[2:], 1))
-    return [Group("File", files), Group("Go", steps), *_gallery_commands(screen.label_view)]
+    teaching = Command(
+        "teaching",
+        "Hide patient identity",
+        "Ctrl+T",
+        lambda: workspace.preferences.change(teaching=workspace.is_named),
+        checked=lambda: not workspace.is_named,
+    )
+    gallery = _gallery_commands(screen.label_view)
+    return [Group("File", files), Group("Go", steps), *gallery, Group("View", (teaching,))]
 
 
 def _gallery_commands(view: LabelView) -> list[Group]:

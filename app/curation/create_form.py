@@ -98,6 +98,11 @@ class CreateForm(QWidget):
         self.all_normal.setChecked(False)
         self.source.setFocus()
 
+    def show_paths(self, is_shown: bool) -> None:
+        mode = QLineEdit.EchoMode.Normal if is_shown else QLineEdit.EchoMode.Password
+        for field in (self.source, self.folder):
+            field.setEchoMode(mode)
+
     @property
     def recipe(self) -> Recipe:
         return self._recipe or Recipe(

@@ -44,6 +44,7 @@ class CreateView(QWidget):
         self._adding_to: DataSet | None = None
         self._found: Found | None = None
         self._is_previewed = False
+        self._estimate, self._problem = 0, ""
         self.jobs = Jobs("Previewing", 1, self)
         self.form, self._title = CreateForm(), label(role="title")
         self.build = button("Build", self._build, "primary")
@@ -70,6 +71,13 @@ class CreateView(QWidget):
 
     def refresh(self) -> None:
         self.build.setEnabled(self._is_previewed and not self._workspace.working.busy)
+        is_named = self._workspace.is_named
+        self.form.show_paths(is_named)
+        self.problem.setText(self._workspace.telling(self._problem))
+        if self._found and self._is_previewed:
+            where = f" in {self._found.layout}" if is_named else ""
+            images = counted(len(self._found.sources), "image")
+            self.summary.setText(f"{images}{where}: about {self._estimate:,} patches.")
         for line in (self.problem, self.notes, self._classes):
             line.setVisible(bool(line.text()))
         self._samples.setVisible(self._samples.picture is not None)
@@ -88,11 +96,11 @@ class CreateView(QWidget):
 
     def _forget_preview(self) -> None:
         self.jobs.cancel_all()
-        self._is_previewed = False
+        self._is_previewed, self._problem = False, ""
         self.summary.setText(_INVITATION)
         self.counts.fill([])
         self._samples.put(None)
-        for line in (self.problem, self.notes, self._classes):
+        for line in (self.notes, self._classes):
             line.clear()
         self.typing.start()
         self.refresh()
@@ -121,16 +129,12 @@ class CreateView(QWidget):
             self.jobs.submit("preview", work, lambda outcome: self._show(*outcome), self._refuse)
 
     def _show(self, found: Found, counts: list[list[str]], preview: building.Preview) -> None:
-        self._found, self._is_previewed = found, True
-        self.summary.setText(
-            f"{counted(len(found.sources), 'image')} in {found.layout}: about"
-            f" {preview.estimate:,} patches."
-        )
+        self._found, self._is_previewed, self._estimate = found, True, preview.estimate
         self.counts.fill(counts)
         self.notes.setText("\n".join(dict.fromkeys([*found.notes, *preview.remarks])))
         if found.errors:
             first = map(str, found.errors[:_ERRORS_SHOWN])
-            self.problem.setText("\n".join([f"{len(found.errors):,} cannot be read:", *first]))
+            self._problem = "\n".join([f"{len(found.errors):,} cannot be read:", *first])
         if preview.samples:
             self._classes.setText(f"A row of each class: {', '.join(preview.samples)}")
             sheet = np.vstack([_strip(patches) for patches in preview.samples.values()])
@@ -140,7 +144,7 @@ class CreateView(QWidget):
 
     def _refuse(self, error: MammoscopeError) -> None:
         self.summary.setText("This cannot be built as it is.")
-        self.problem.setText(str(error))
+        self._problem = str(error)
         self.refresh()
 
     def _build(self) -> None:

@@ -11,7 +11,7 @@ from app.curation.scores import Scores
 from app.jobs import Jobs
 from app.widgets import column, label, row
 from cad_core.curation.labelling import Labelling
-from cad_core.curation.verdicts import RULING
+from cad_core.curation.verdicts import RULING, Verdict
 
 
 class Detail(QWidget):
@@ -29,7 +29,10 @@ class Detail(QWidget):
                 layout.setStretch(index, share)
         self.setLayout(whole)
 
-    def show_patch(self, labelling: Labelling | None) -> None:
+    def show_patch(self, labelling: Labelling | None, is_named: bool) -> None:
+        def said(verdict: Verdict) -> str:
+            return str(verdict if is_named else Verdict(verdict.reason))
+
         if not labelling or (at := labelling.current) is None:
             self.patch.put(None)
             self.overview.clear()
@@ -48,14 +51,17 @@ class Detail(QWidget):
         ]
         verdict = labelling.sheet.verdicts.get(at)
         if labelling.topic == RULING:
-            lines += [f"{name}: {each}" for name, each in review.verdicts_on(at).items()]
-            lines += ["", f"Settled. {verdict}" if verdict else "Not settled"]
+            lines += [f"{name}: {said(each)}" for name, each in review.verdicts_on(at).items()]
+            lines += ["", f"Settled. {said(verdict)}" if verdict else "Not settled"]
         else:
-            lines.append(str(verdict or "Not reviewed"))
+            lines.append(said(verdict) if verdict else "Not reviewed")
         lines += [f"Hint: {hint.lower()}" for hint in contents.hints_of(at)]
         if review.is_held(image):
             lines.append("Its image is held back")
         if self._lens.shows_class:
             lines += ["", f"{contents.class_of[at].replace('_', ' ').capitalize()}"]
-            lines += [f"In the {contents.splits[at]} split", self._scores.describe(image, box_px)]
+            score = self._scores.describe(image, box_px)
+            if not is_named:
+                score = score.replace(source.file, "its file")
+            lines += [f"In the {contents.splits[at]} split", score]
         self.facts.setText("\n".join(lines))

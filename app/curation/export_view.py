@@ -88,6 +88,6 @@ class ExportView(ReportView):
             # Read afresh: another window may have given verdicts since this view was opened.
             selection = Selection(Review(Contents(dataset), log), choices)
             export(selection, out, progress)
-            return f"Exported to {out}. {' '.join(selection.summary[:3])}"
+            return f"Exported. {' '.join(selection.summary[:3])}"
 
         self.workspace.run("Exporting", work, self.workspace.tell)

@@ -43,6 +43,7 @@ class HeldView(QWidget):
             self.table.clear()
             if review:
                 self._list(review)
+        self._name_rows()
         self._show_chosen()
 
     def _list(self, review: Review) -> None:
@@ -50,9 +51,15 @@ class HeldView(QWidget):
         self._images = [i for i in images if i.facts.held or review.released(i) is not None]
         self._images.sort(key=lambda image: review.released(image) is not None)
         for image in self._images:
-            cells = [_STATES[review.released(image)], Path(image.entry.source.file).name]
-            self.table.addTopLevelItem(QTreeWidgetItem(cells))
+            self.table.addTopLevelItem(QTreeWidgetItem([_STATES[review.released(image)]]))
         self.table.setCurrentIndex(self.table.model().index(0, 0))
+
+    def _name_rows(self) -> None:
+        is_named = self._workspace.is_named
+        for index, image in enumerate(self._images):
+            if item := self.table.topLevelItem(index):
+                name = Path(image.entry.source.file).name if is_named else f"Image {index + 1}"
+                item.setText(1, name)
 
     @property
     def _chosen(self) -> CutImage | None:

@@ -118,7 +118,7 @@ class LabelView(QWidget):
             self.lens.follow(labelling)
             self._show_progress(labelling)
             self._remember(labelling)
-        self.detail.show_patch(labelling)
+        self.detail.show_patch(labelling, self._workspace.is_named)
         gallery.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

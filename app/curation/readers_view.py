@@ -77,7 +77,7 @@ class ReadersView(ReportView):
             self.workspace.run(
                 "Saving verdicts",
                 lambda _: exchange.write_verdicts(dataset, log, path, reader),
-                lambda count: self.workspace.tell(f"Saved {count:,} verdicts in {path}."),
+                lambda count: self.workspace.tell(f"Saved {count:,} verdicts."),
             )
 
 

@@ -25,6 +25,7 @@ from app.curation.workspace import Workspace
 from app.jobs import Jobs
 from app.page import Page
 from app.widgets import STRETCH, column, label, panel, row, tool_button
+from app.workstation.preferences import Preferences
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import READING, RULING
@@ -43,11 +44,12 @@ class CurationScreen(Page):
         self,
         log: DecisionLog,
         settings: QSettings,
+        preferences: Preferences,
         open_studies: Callable[[], Sequence[Study]],
         common: Sequence[Group],
     ) -> None:
         super().__init__()
-        self.workspace = workspace = Workspace(log, settings, self)
+        self.workspace = workspace = Workspace(log, settings, preferences, self)
         self.step = Step.START
         reporting = Jobs("Counting", 1, self)
         self.start_view = StartView(workspace, self.new_data_set, self.ask_to_open)
@@ -161,7 +163,8 @@ class CurationScreen(Page):
         self._views[self.step].refresh()
         self.banner.refresh()
         dataset = self.workspace.dataset
-        self._name.setText(f"{dataset.folder.name} · {dataset.recipe}" if dataset else "")
+        name = f"{dataset.folder.name} · " if dataset and self.workspace.is_named else ""
+        self._name.setText(f"{name}{dataset.recipe}" if dataset else "")
         self.reader.setText(f"Reader: {self.workspace.log.curator.replace('&', '&&')} ▾")
         super().refresh()
 

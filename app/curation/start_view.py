@@ -18,9 +18,9 @@ class StartView(QWidget):
         super().__init__()
         self.new = button("New data set…", create, "primary")
         buttons = [self.new, button("Open a data set or package…", ask_to_open)]
-        if last := workspace.last_folder:
-            title = f"Continue {last.name.replace('&', '&&')}"
-            self.resume = button(title, lambda: workspace.open(last))
+        self._workspace, self._last = workspace, workspace.last_folder
+        if last := self._last:
+            self.resume = button("", lambda: workspace.open(last))
             buttons.append(self.resume)
         lines = (
             label("Curate a data set", "title"),
@@ -33,4 +33,6 @@ class StartView(QWidget):
         self.setLayout(column(STRETCH, *lines[:2], middle, lines[2], STRETCH, spacing=14))
 
     def refresh(self) -> None:
-        """Nothing here changes."""
+        if self._last:
+            name = self._last.name if self._workspace.is_named else "the last data set"
+            self.resume.setText(f"Continue {name.replace('&', '&&')}")

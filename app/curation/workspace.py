@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from app.curation import CURATOR_SETTING
 from app.jobs import Jobs
+from app.workstation.preferences import Preferences
 from cad_core.curation import building, relinking
 from cad_core.curation.contents import Contents
 from cad_core.curation.dataset import DataSet
@@ -21,6 +22,7 @@ from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 
 T = TypeVar("T")
 _LAST_SETTING = "curation/last"
+_UNTOLD = "Something failed. Turn off Hide patient identity to read what."
 
 
 class Workspace(QObject):
@@ -28,9 +30,11 @@ class Workspace(QObject):
     opened = Signal()
     built = Signal()
 
-    def __init__(self, log: DecisionLog, settings: QSettings, parent: QObject) -> None:
+    def __init__(
+        self, log: DecisionLog, settings: QSettings, preferences: Preferences, parent: QObject
+    ) -> None:
         super().__init__(parent)
-        self.log, self.settings = log, settings
+        self.log, self.settings, self.preferences = log, settings, preferences
         self.dataset: DataSet | None = None
         self.review: Review | None = None
         """None while it is being read, so that no verdict is given on a stale picture."""
@@ -41,6 +45,16 @@ class Workspace(QObject):
         self.loading, self.working = Jobs("Opening", 1, self), Jobs("Working", 1, self)
         self.checking = Jobs("Checking the source files", 1, self)
         self._contents: Contents | None = None
+        preferences.changed.connect(self.changed)
+
+    @property
+    def is_named(self) -> bool:
+        """False while identity is hidden. A file's name or a note may be the patient's."""
+        return not self.preferences.now.teaching
+
+    def telling(self, problem: str) -> str:
+        """A problem as it may be shown: most name a file."""
+        return problem if self.is_named or not problem else _UNTOLD
 
     @property
     def last_folder(self) -> Path | None:

@@ -22,12 +22,17 @@ class SourceCheck:
 
     @property
     def warnings(self) -> list[str]:
+        return self.worded(is_named=True)
+
+    def worded(self, is_named: bool) -> list[str]:
         advice = (
             (self.missing, "missing", "Patches are safe; relink the folder if it moved."),
             (self.changed, "changed", "Patches show the old pixels until added again."),
         )
         return [
-            f"{counted(len(files), 'source file')} {what}, such as {files[0]}. {remedy}"
+            f"{counted(len(files), 'source file')} {what}"
+            + f", such as {files[0]}" * is_named
+            + f". {remedy}"
             for files, what, remedy in advice
             if files
         ]

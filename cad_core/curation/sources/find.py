@@ -80,7 +80,9 @@ def _from_tables_or_folders(files: Files, options: Options, progress: Progress) 
             " CSV files from TCIA into that folder"
         )
     found = folders.from_folders(files.root, options, progress)
-    found.notes += [f"{t.name} was not read: it has no column 'file'." for t in candidates[:3]]
+    if candidates:
+        unread = words.counted(len(candidates), "table")
+        found.notes.append(f"{unread} with no column 'file': not read.")
     return found
 
 

@@ -5,11 +5,19 @@ import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit
 
 from cad_core.curation.verdicts import Reason, Verdict
 from tests.support.curator import Curator
-from tests.support.datasets import MASS, all_pixels, breast, create, review_of, write_collection
+from tests.support.datasets import (
+    MASS,
+    all_pixels,
+    breast,
+    create,
+    review_of,
+    write_collection,
+    write_picture,
+)
 from tests.support.images import write_dicom
 from tests.support.reader import LEFT, RIGHT, Reader, seen
 from tests.support.reports import report_on
@@ -135,6 +143,52 @@ def test_selection_undo_notes_blindness_and_resuming(curator, dataset, monkeypat
     curator.click(curator.screen.start_view.resume)
     assert curator.labelling.current == place
     assert curator.labelling.sheet.verdicts[place] == Verdict(Reason.OTHER, "<b>=1+1")
+
+
+def test_hidden_identity_takes_file_names_and_notes_off_every_view(curator, tmp_path):
+    source = write_collection(tmp_path / "Secret source", range(3))
+    rows = "".join(
+        f"Secret{n}.png,{n},{split},normal\n" for n, split in enumerate(("train", "test"))
+    )
+    (table := source / "Secret.csv").write_text("file,patient,split,label\n" + rows)
+    for number in range(2):
+        write_picture(source / f"Secret{number}.png", breast())
+    curator.open(create(tmp_path / "Secret set", table).folder)
+    for number in range(2):
+        (source / f"Secret{number}.png").unlink()
+    screen, held = curator.screen, curator.screen.held_view.table
+
+    def naming():
+        """How many things on screen give the name away."""
+        curator.wait()
+        fields = [e for e in screen.findChildren(QLineEdit) if e.isVisible()]
+        others = *screen.findChildren(QLabel), *screen.findChildren(QAbstractButton)
+        texts = [e.displayText() for e in fields] + [e.text() for e in others if e.isVisible()]
+        texts += [held.topLevelItem(0).text(1)] if held.isVisible() else []
+        return sum("Secret" in text for text in texts)
+
+    def is_hidden_on_request(expected):
+        named = naming()
+        curator.press("Ctrl+T")
+        hidden = naming()
+        curator.press("Ctrl+T")
+        return (named, hidden, naming()) == (expected, 0, expected)
+
+    curator.open(tmp_path / "Secret set")
+    curator.answer("Ms Secret")
+    curator.press("5", "Left", "H")
+    assert is_hidden_on_request(3)  # the folder, the missing file and the note
+    curator.press("Right", "Ctrl+L")
+    assert is_hidden_on_request(3)  # the model's failure in place of the note
+    for key in ("Alt+4", "Alt+5"):
+        curator.press(key)
+        assert is_hidden_on_request(3)
+    curator.press("Ctrl+N")
+    for path in (source / "labels.csv", source / "gone.csv"):
+        screen.create_view.form.source.setText(str(path))
+        assert is_hidden_on_request(3 + (not path.exists()))
+    curator.open(source)
+    assert is_hidden_on_request(4)
 
 
 def test_window_and_actual_size(curator, dataset):
