@@ -13,6 +13,7 @@ from cad_core.curation import words
 from cad_core.curation.cases import BOX_COLUMNS, FILM_MM, original_size_mm
 from cad_core.curation.sources.source import Files, Found, Options, Outline, Source, worst
 from cad_core.curation.tables import Row, read_table, squeezed
+from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
 
 DATA_FOLDER_TABLES = ("mammograms.csv", "masses.csv")
@@ -30,9 +31,13 @@ def from_tables(tables: Sequence[Path], options: Options, files: Files | None = 
 
 def from_data_folder(folder: Path, options: Options) -> Found:
     """The layout that `train` reads, with crops.csv beside it or not."""
-    found = from_tables(
-        [folder / name for name in DATA_FOLDER_TABLES], replace(options, crops=False)
-    )
+    tables, whole = [folder / name for name in DATA_FOLDER_TABLES], replace(options, crops=False)
+    found, listed = from_tables(tables, whole), from_tables(tables[:1], whole)
+    # Such an image would have no split, though it may be a test patient's.
+    if unlisted := found.sources[len(listed.sources) :]:
+        raise MammoscopeError(
+            f"{tables[1]} names {unlisted[0].file}, which {listed.layout} does not"
+        )
     if options.crops:
         for source in found.sources:
             source.gives_lesions = False

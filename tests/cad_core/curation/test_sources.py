@@ -101,6 +101,13 @@ def test_mias_counts_from_the_bottom(tmp_path, newline):
     assert set(contents.image_of) == {0, 1}
 
 
+def test_a_data_folder_s_mass_must_be_on_a_listed_mammogram(tmp_path):
+    (tmp_path / "mammograms.csv").write_text("file,patient,split\n")
+    (tmp_path / "masses.csv").write_text("file,x,y,width,height,pathology\na.png,1,1,9,9,benign\n")
+    with pytest.raises(MammoscopeError, match=r"a\.png, which mammograms\.csv does not"):
+        find(tmp_path)
+
+
 def test_a_table_with_masks_own_words_and_another_machine_s_paths(tmp_path):
     for number, name in enumerate("abc"):
         write_picture(tmp_path / "data" / "images" / f"{name}.png", breast(number))
