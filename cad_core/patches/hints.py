@@ -57,7 +57,7 @@ def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
         return Measures(area / breast.size, 0, 0, 0, 0, 0, 0)
     # Every fourth row tells as well as all how the levels are shared.
     levels = cv2.calcHist([grey[::4]], [0], breast[::4], [256], [0, 256]).ravel()
-    levels /= levels.sum()
+    levels = levels / levels.sum()
     # In ninths of a grey level: whole numbers are exact here, and quicker.
     fine = cv2.boxFilter(grey, cv2.CV_16U, (3, 3), normalize=False)
     finest = cv2.norm(grey * np.uint16(9), fine, cv2.NORM_L1, inner) / 9 / inner_area

@@ -12,7 +12,7 @@ import numpy as np
 
 SMALLEST_RIM_PX = 14
 _BEAD_PX = (6, 24)
-_BEAD_STEP = 60
+_BEAD_STEP, _BEAD_CONTRAST = 60, 80
 _MOST_BEADS = 3
 _SHORTEST_WIRE_PX = 55
 
@@ -49,13 +49,14 @@ def _bead(grey: np.ndarray) -> float:
     company.
     """
     above = _above_ground(grey, 15)
-    discs = []
+    best, company = 0.0, 0
     for line in _outlines(above >= 40, SMALLEST_RIM_PX):
         x, y, width, height = cv2.boundingRect(line)
         if min(width, height) < _BEAD_PX[0] or max(width, height) > _BEAD_PX[1]:
             continue
         spot = above[y : y + height, x : x + width]
         peak = int(spot.max())
+        company += peak >= _BEAD_CONTRAST
         moments = cv2.moments((spot >= 0.6 * peak).view(np.uint8), True)
         area = moments["m00"]
         roundness = area**2 / (2 * np.pi * (moments["mu20"] + moments["mu02"] + area / 6))
@@ -63,8 +64,8 @@ def _bead(grey: np.ndarray) -> float:
         # A small or clipped marker is less round, but no calcification stands out as far.
         is_disc = (area >= 30 and roundness >= 0.955) or (peak >= 160 and roundness >= 0.9)
         if is_disc and flatness >= 0.53:
-            discs.append(peak / 80)
-    return max(discs, default=0) if len(discs) <= _MOST_BEADS else 0
+            best = max(best, peak / _BEAD_CONTRAST)
+    return best if company <= _MOST_BEADS else 0
 
 
 def _wire(grey: np.ndarray) -> float:
