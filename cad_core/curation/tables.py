@@ -75,7 +75,7 @@ class Row:
     def number(self, column: str) -> float:
         unit = "mm" if column.endswith("_mm") else "px"
         text = re.sub(r"\s", "", self.needed(column)).removesuffix(unit)
-        mark = "[.,]" if self.separator == ";" else ","
+        mark = "[.,]" if self.separator in (";", "") else ","
         if re.fullmatch(rf"[1-9]\d{{0,2}}{mark}\d{{3}}", text):
             raise ValueError(
                 f"{column} is {text!r}, which may hold a decimal mark or a thousands separator:"
@@ -167,8 +167,13 @@ def _readings(path: Path) -> Iterator[tuple[str, _Rows]]:
 
 
 def _tidy(cells: Sequence[object]) -> list[str]:
-    texts = (f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    texts = (_spelled(cell) if isinstance(cell, float) else str(cell) for cell in cells)
     return [unicodedata.normalize("NFC", text).strip(" \t\r\n\xa0\ufeff\u200b") for text in texts]
+
+
+def _spelled(number: float) -> str:
+    """Never to three places: unlike the text `1.234`, a spreadsheet's number is not in doubt."""
+    return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{number:.15g}")
 
 
 def _columns(headings: Sequence[str]) -> dict[str, int]:

@@ -52,3 +52,16 @@ def test_what_is_ambiguous_is_named(tmp_path, content, message):
     (tmp_path / "t.csv").write_text(content)
     with pytest.raises(MammoscopeError, match=message):
         read(tmp_path / "t.csv")
+
+
+def test_in_a_spreadsheet_only_text_may_hide_a_thousands_point(tmp_path):
+    def x_of(cell):
+        book = openpyxl.Workbook()
+        book.active.append(["file", "x"])
+        book.active.append(["a.png", cell])
+        book.save(tmp_path / "t.xlsx")
+        return read_table(tmp_path / "t.xlsx", ["x"], lambda row: row.number("x"))
+
+    assert x_of(1.234) == [1.234]
+    with pytest.raises(MammoscopeError, match=r"line 2: x is '1\.200'"):
+        x_of("1.200")
