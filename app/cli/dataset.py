@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 
-from app.cli.output import FAILED, OK, WrongCall, finish, printable, say, to_json
+from app.cli.output import FAILED, OK, WrongCall, finish, printable, progress, say, to_json
 from cad_core.curation import building, exchange, relinking
 from cad_core.curation.agreement import agreements
 from cad_core.curation.audit import audit, count_patches
@@ -25,10 +24,8 @@ from cad_core.curation.sources.find import find_sources
 from cad_core.curation.sources.source import Options
 from cad_core.curation.storage import refuse_occupied, staged
 from cad_core.curation.words import counted, parse_meanings
-from cad_core.errors import MammoscopeError, Progress
+from cad_core.errors import MammoscopeError
 from cad_core.learning.tfrecords import read_records
-
-_PROGRESS_EVERY_S = 3
 
 
 def run(options: Namespace) -> int:
@@ -52,7 +49,7 @@ def _create(options: Namespace, log: DecisionLog) -> int:
         raise WrongCall(str(error)) from error
     if any(getattr(recipe, name) != value for name, value in given.items()):
         raise WrongCall(f"{options.dataset} has the {recipe}: for another, make a new data set")
-    found = find_sources(options.source, wanted, read_records, _progress("Reading"))
+    found = find_sources(options.source, wanted, read_records, progress("Reading"))
     placed = dataset.places() if dataset else {}
     counts = building.plan(found, recipe, placed)
     _say_all([f"Found {counted(len(found.sources), 'image')} in {found.layout}.", *found.notes])
@@ -67,7 +64,7 @@ def _create(options: Namespace, log: DecisionLog) -> int:
 
 
 def _build(options: Namespace, dataset: DataSet, log: DecisionLog) -> int:
-    problems = building.build(dataset, log, _progress("Cutting"))
+    problems = building.build(dataset, log, progress("Cutting"))
     _status(options, dataset, log)
     return finish(problems)
 
@@ -110,7 +107,7 @@ def _audit(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:
 def _export(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:
     choices = Choices(options.balance, options.reviewed_only, options.two_classes)
     selection = Selection(Review(Contents(dataset), log), choices)
-    export(selection, options.out, _progress("Exporting"))
+    export(selection, options.out, progress("Exporting"))
     _print_all(_aligned(split_counts(selection, with_copies=True)))
     _say_all(
         [*selection.summary, *selection.audit.alarms, *relinking.check_sources(dataset).warnings]
@@ -118,7 +115,7 @@ def _export(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:
 
 
 def _package(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:
-    say(exchange.write_package(Review(Contents(dataset), log), options.out, _progress("Packing")))
+    say(exchange.write_package(Review(Contents(dataset), log), options.out, progress("Packing")))
 
 
 def _verdicts(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:
@@ -141,7 +138,7 @@ def _release(options: Namespace, dataset: DataSet, log: DecisionLog) -> None:
 
 
 def _relink(options: Namespace, dataset: DataSet, log: DecisionLog) -> int:
-    say(f"Relinked {relinking.relink(dataset, options.folder, _progress('Relinking')):,} files.")
+    say(f"Relinked {relinking.relink(dataset, options.folder, progress('Relinking')):,} files.")
     _say_all(warnings := relinking.check_sources(dataset).warnings)
     return FAILED if warnings else OK
 
@@ -157,18 +154,6 @@ _ACTIONS: dict[str, Callable[[Namespace, DataSet, DecisionLog], int | None]] = {
     "release": _release,
     "relink": _relink,
 }
-
-
-def _progress(title: str) -> Progress:
-    last = time.monotonic()
-
-    def report(done: int, total: int) -> None:
-        nonlocal last
-        if time.monotonic() - last > _PROGRESS_EVERY_S:
-            last = time.monotonic()
-            say(f"{title}: {done:,} of {total:,}")
-
-    return report
 
 
 def _by_split(counts: dict[str, dict[str, int]]) -> list[str]:

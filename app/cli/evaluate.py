@@ -1,32 +1,68 @@
-"""`mammoscope evaluate`: a pack's FROC and AUC figures on one split."""
+"""`mammoscope evaluate`: a pack's figures on one split, or those of five folds."""
 
 from __future__ import annotations
 
 from argparse import Namespace
+from pathlib import Path
 
-from app.cli.models import chosen_runner
-from app.cli.output import OK, say, to_json
-from cad_core.curation.cases import read_cases
-from cad_core.learning.evaluation import read_all, results
+import msgspec
+
+from app.cli.output import OK, WrongCall, progress, say, to_json
+from cad_core.errors import MammoscopeError
+from cad_core.inference.pack import Pack, find_pack
+from cad_core.learning.evaluation.measuring import Request, measure
+from cad_core.learning.evaluation.page import write_result
+from cad_core.learning.evaluation.plots import draw
+from cad_core.learning.evaluation.results import PAGE_FILE, Result, recorded_as
+from cad_core.learning.jobs import ALL_FOLDS, fold_folder
 
 
 def run(options: Namespace) -> int:
-    runner = chosen_runner(options)
-    pack = runner.pack
-    cases = read_cases(options.data, options.split)
-    outcomes = read_all(cases, runner, pack.manifest, options.spacing, _progress)
-    figures = results(outcomes, pack.manifest.calibration["mass"].operating_point)
-    print(to_json(figures))
+    packs = _packs(options.model)
+    if options.record and len(packs) > 1:
+        raise WrongCall("--record is for one pack, not for folds")
+    if (options.images or 0) < 0:
+        raise WrongCall("--images must not be negative")
+    split = options.split or ("test" if len(packs) > 1 else "validation")
+    request = Request(
+        options.data,
+        split,
+        options.device,
+        options.spacing,
+        options.images,
+        options.densities,
+        progress("Reading"),
+    )
+    result = measure(packs, request)
+    printed = msgspec.to_builtins(result)
+    printed["sections"] = {name: section.flat() for name, section in result.sections.items()}
+    del printed["mistakes"]
+    print(to_json(printed))
+    say(result.note)
+    if options.out:
+        write_result(result, options.out)
+        say(f"Wrote {options.out / PAGE_FILE}.")
     if options.plot:
-        from cad_core.learning.plots import plot_curves
-
-        plot_curves(outcomes, f"{pack.title}, {options.split} split", options.plot)
+        charts = list(result.sections.values())[-1].charts
+        draw(charts, f"{result.heading} on {result.data}").savefig(options.plot, dpi=100)
     if options.record:
-        pack.manifest.results[options.record] = figures
-        pack.write_manifest()
+        _record(packs[0], result, options.record)
     return OK
 
 
-def _progress(done: int, total: int) -> None:
-    if done % 50 == 0:
-        say(f"{done} of {total} images")
+def _packs(model: str) -> list[Pack]:
+    folds = [fold_folder(Path(model), fold) for fold in ALL_FOLDS]
+    try:
+        return list(map(Pack.read, folds)) if folds[0].is_dir() else [find_pack(model)]
+    except MammoscopeError as error:
+        raise WrongCall(str(error)) from error
+
+
+def _record(pack: Pack, result: Result, name: str) -> None:
+    if "test" in name.casefold() and not result.is_test:
+        raise MammoscopeError(f"the figures were not recorded as {name!r}")
+    for key, section in result.sections.items():
+        pack.manifest.results[recorded_as(name, key)] = section.flat() | {
+            "standing": result.standing
+        }
+    pack.write_manifest()

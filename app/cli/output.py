@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import sys
+import time
 from collections.abc import Sequence
 from typing import Any
 
-from cad_core.errors import MammoscopeError, UnreadableFile
+from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 
 OK, FAILED, WRONG_CALL = 0, 1, 2
+_PROGRESS_EVERY_S = 3
 
 
 class WrongCall(MammoscopeError):
@@ -18,6 +20,18 @@ class WrongCall(MammoscopeError):
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def progress(title: str) -> Progress:
+    last = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _PROGRESS_EVERY_S:
+            last = time.monotonic()
+            say(f"{title}: {done:,} of {total:,}")
+
+    return report
 
 
 def printable(text: str) -> str:

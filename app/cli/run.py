@@ -11,7 +11,15 @@ from app.cli.output import FAILED, WRONG_CALL, WrongCall, say
 from app.cli.parser import build_parser
 from cad_core.errors import MammoscopeError
 
-_TRAINING_PACKAGES = {"keras", "tensorflow", "sklearn", "huggingface_hub", "matplotlib"}
+_TRAINING_PACKAGES = {
+    "keras",
+    "tensorflow",
+    "sklearn",
+    "huggingface_hub",
+    "matplotlib",
+    "optuna",
+    "bayes_opt",
+}
 _INTERRUPTED = 130
 
 

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 FORMAT_VERSION = 1
 
 Kind = Literal["mass", "calcification"]
-Normalisation = Literal["breast z-score", "fine detail"]
+Normalisation = Literal["breast z-score", "fine detail", "grey", "clahe"]
 Pixels = Annotated[int, Meta(ge=1, le=4096)]
 Millimetres = Annotated[float, Meta(ge=0.04, le=2)]
 
@@ -58,6 +58,17 @@ class Calibration(Struct, frozen=True):
     """The calibrated score from which a finding is shown."""
 
 
+class Roster(Struct, frozen=True):
+    """The patients that a model has seen, as hashes that only the holder of a key can check."""
+
+    key: str
+    """Names the key, and does not give it away."""
+    salt: str
+    training: str
+    """Hashes, separated by spaces."""
+    validation: str
+
+
 class Manifest(Struct, frozen=True, kw_only=True):
     format: int = FORMAT_VERSION
     name: str
@@ -72,6 +83,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     sha256: str
     training: dict[str, Any] = {}
     results: dict[str, Any] = {}
+    patients: tuple[Roster, ...] = ()
 
     def __post_init__(self) -> None:
         scored = {each.kind for each in self.classes if each.kind}

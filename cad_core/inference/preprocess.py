@@ -17,6 +17,9 @@ from cad_core.patches.mask import BreastMask
 ASSUMED_LONG_SIDE_MM = 240.0
 ASSUMED_SPOT_MM = 60.0
 ASSUMED = "assumed"
+GREY_LEVELS: tuple[Normalisation, ...] = ("grey", "clahe")
+"""The normalisations that need no more of the breast than a stored patch shows."""
+CLAHE_TILE_PX, CLAHE_CLIP = 32, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +73,28 @@ def standardise(
     pixels = resize(grey, rows, columns)[crop.slices].astype(np.float32)
     if normalisation == "fine detail":
         pixels, background = fine_detail(pixels, inside), 0.0
+    elif normalisation in GREY_LEVELS:
+        pixels, background = grey_levels((pixels * inside).astype(np.uint8), normalisation), 0.0
     else:
         pixels, background = _z_scores(pixels, inside)
     pixels[~inside] = background
     step_x, step_y = grey.shape[1] / columns, grey.shape[0] / rows
     box_px = Box(crop.x * step_x, crop.y * step_y, crop.width * step_x, crop.height * step_y)
     return Standardised(pixels, inside, background, box_px)
+
+
+def grey_levels(grey: np.ndarray, normalisation: Normalisation) -> np.ndarray:
+    """From 8-bit grey with the background at 0, to between 0 and 1.
+
+    CLAHE's tiles have a fixed size, so a patch and a whole breast are equalised alike.
+    """
+    if normalisation == "clahe":
+        rows, columns = grey.shape
+        padded = np.pad(grey, [(0, -side % CLAHE_TILE_PX) for side in grey.shape], "symmetric")
+        down, across = (side // CLAHE_TILE_PX for side in padded.shape)
+        equalised = cv2.createCLAHE(CLAHE_CLIP, (across, down)).apply(padded)
+        grey = equalised[:rows, :columns] * (grey > 0)
+    return grey / np.float32(255)
 
 
 def _z_scores(pixels: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, float]:

@@ -1,6 +1,8 @@
-"""ImageNet weights from Hugging Face, loaded into the Keras layers."""
+"""ImageNet weights from Hugging Face or a folder, loaded into the Keras layers."""
 
 from __future__ import annotations
+
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -12,15 +14,25 @@ from cad_core.learning.layers import EncoderBlock, FoldedConv
 
 RESNET50 = "timm/resnet50.tv_in1k"
 VIT_B16 = "google/vit-base-patch16-224"
+_FILE = "model.safetensors"
 
 Weights = dict[str, np.ndarray]
 
 
-def download(repository: str) -> Weights:
+def download(repository: str, folder: str | None = None) -> Weights:
+    """From Hugging Face, or from a folder that holds NAME.safetensors or NAME/model.safetensors."""
+    name = repository.partition("/")[2]
     try:
-        return load_file(hf_hub_download(repository, "model.safetensors"))
+        if folder is None:
+            return load_file(hf_hub_download(repository, _FILE))
+        single = Path(folder, f"{name}.safetensors")
+        return load_file(single if single.exists() else Path(folder, name, _FILE))
     except Exception as error:
-        raise MammoscopeError(f"cannot get the ImageNet weights {repository}: {error}") from error
+        cause = str(error).strip().partition("\n")[0]
+        raise MammoscopeError(
+            f"cannot get the ImageNet weights {repository} ({cause}). Give a folder that holds"
+            f" {name}.safetensors with --weights, or do without them with --from-scratch."
+        ) from error
 
 
 def load_resnet(model: keras.Model, weights: Weights) -> None:

@@ -1,4 +1,4 @@
-"""A Keras model as an int8 ONNX graph."""
+"""A Keras model as an ONNX graph, in float or int8."""
 
 from __future__ import annotations
 
@@ -20,13 +20,18 @@ class _Windows(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
+def export_float_graph(model: keras.Model, path: Path) -> None:
+    shape = model.input_shape
+    model(np.zeros((1, *(side or 64 for side in shape[1:])), np.float32))
+    signature = [keras.InputSpec(shape=shape, dtype="float32", name="windows")]
+    model.export(path, "onnx", False, input_signature=signature, opset_version=18)
+
+
 def export_graph(model: keras.Model, batches: Iterable[np.ndarray], path: Path) -> None:
     """`batches` are typical inputs, which set the range of each activation."""
     with tempfile.TemporaryDirectory() as scratch:
         exported, folded = Path(scratch, "exported.onnx"), Path(scratch, "folded.onnx")
-        model(np.zeros((1, 64, 64, 1), np.float32))
-        signature = [keras.InputSpec(shape=(None, None, None, 1), dtype="float32", name="windows")]
-        model.export(exported, "onnx", False, input_signature=signature, opset_version=18)
+        export_float_graph(model, exported)
         quantization.quant_pre_process(exported, folded, skip_symbolic_shape=True)
         graph = onnx.load(folded).graph
         quantization.quantize_static(

@@ -12,7 +12,8 @@ import numpy as np
 from cad_core import __version__
 from cad_core.curation import words
 from cad_core.curation.dataset import BOX_FIELDS
-from cad_core.curation.export.selection import Item, Selection
+from cad_core.curation.export.levelling import Item
+from cad_core.curation.export.selection import Selection
 from cad_core.curation.review import RULE, Review, Status
 from cad_core.curation.verdicts import Verdict
 

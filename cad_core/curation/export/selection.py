@@ -6,25 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from cad_core.curation import words
 from cad_core.curation.audit import Audit, audit
+from cad_core.curation.export.levelling import Item, levelling_copies, turned
 from cad_core.curation.review import Review, Status
 from cad_core.curation.shards import Pixels
-
-ANGLES = (5, 10, 15, 20)
-
-
-class Item(NamedTuple):
-    row: int
-    degrees: int = 0
-    """Above zero in a copy made for balance."""
-    flip_x: bool = False
-    flip_y: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,7 +44,9 @@ class Selection:
         """By split; the excluded patches of a split are under "test/excluded" and the like."""
         self.parts |= {f"{s}/excluded": self._items(self.set_aside, s) for s in words.SPLITS[1:]}
         if choices.balance:
-            self.parts["train"] += self._levelling_copies(self.parts["train"])
+            rows = [item.row for item in self.parts["train"]]
+            labelled = [row for row in rows if self.class_of[row] != words.UNLABELLED]
+            self.parts["train"] += levelling_copies(labelled, self.class_of)
 
     @property
     def summary(self) -> list[str]:
@@ -92,36 +83,10 @@ class Selection:
             places[item.row].append(place)
         for row, pixels in self.contents.pixels(list(places)):
             for place in places[row]:
-                yield place, Pixels(_turned(pixels.codes, items[place]), pixels.table)
+                yield place, Pixels(turned(pixels.codes, items[place]), pixels.table)
 
     def _items(self, chosen: np.ndarray, split: str) -> list[Item]:
         """By pseudonym, since the order of the source files may follow the patients' names."""
         rows = np.flatnonzero(chosen & (self.contents.splits == split))
         names = self.contents.by_patch([self.contents.patient(i) for i in self.contents.images])
         return [Item(row) for row in rows[np.argsort(names[rows], kind="stable")].tolist()]
-
-    def _levelling_copies(self, items: list[Item]) -> list[Item]:
-        """The paper's: random flips, and one more angle with each pass over a smaller class."""
-        by_class = defaultdict(list)
-        for item in items:
-            if self.class_of[item.row] != words.UNLABELLED:
-                by_class[self.class_of[item.row]].append(item.row)
-        largest, random = max(map(len, by_class.values()), default=0), np.random.default_rng(0)
-        return [
-            Item(
-                rows[number % len(rows)],
-                ANGLES[number // len(rows) % len(ANGLES)],
-                *(random.random(2) < 0.5).tolist(),
-            )
-            for rows in by_class.values()
-            for number in range(largest - len(rows))
-        ]
-
-
-def _turned(codes: np.ndarray, item: Item) -> np.ndarray:
-    """Corners are filled by reflection: black ones would mark the smaller classes."""
-    if not item.degrees:
-        return codes
-    flipped = np.ascontiguousarray(codes[:: -1 if item.flip_y else 1, :: -1 if item.flip_x else 1])
-    turn = cv2.getRotationMatrix2D(((len(codes) - 1) / 2,) * 2, item.degrees, 1)
-    return cv2.warpAffine(flipped, turn, codes.shape, borderMode=cv2.BORDER_REFLECT)

@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 from cad_core.curation import words
+from cad_core.curation.dataset import DataSet
 from cad_core.curation.export.papers import data_sheet, write_patch_table
 from cad_core.curation.export.selection import Selection
 from cad_core.curation.storage import refuse_occupied, staged
@@ -31,6 +32,11 @@ _FOLDERS = {
     "test/excluded": "Excluded/Te",
 }
 _Step = Callable[[], None]
+
+
+def key_name(dataset: DataSet) -> str:
+    """The same wherever the pseudonyms are, and no help in undoing them."""
+    return dataset.pseudonym("\0")
 
 
 def export(selection: Selection, out: Path, progress: Progress = no_progress) -> None:
@@ -72,12 +78,16 @@ def _write_hdf5(selection: Selection, path: Path, depth: np.dtype, step: _Step) 
         "spacing_mm": contents.by_patch([image.facts.spacing_mm for image in images]),
         "spacing_assumed": contents.by_patch([image.facts.is_assumed for image in images]),
         "folds": contents.by_patch([image.entry.place.fold for image in images]),
+        "kinds": contents.patches["kind"].astype("S"),
         "reviewed": selection.statuses > 0,
     }
     # Through a Python file, a full disk is a plain OSError rather than HDF5's own failure.
     with path.open("wb+") as stream, h5py.File(stream, "w") as file:
         file.attrs.update(
-            format_version=FORMAT_VERSION, classes=selection.classes, recipe=recipe.method
+            format_version=FORMAT_VERSION,
+            classes=selection.classes,
+            recipe=recipe.method,
+            key_name=key_name(contents.dataset),
         )
         for part, items in selection.parts.items():
             group, rows = file.create_group(part), [item.row for item in items]
@@ -87,12 +97,20 @@ def _write_hdf5(selection: Selection, path: Path, depth: np.dtype, step: _Step) 
             shape = len(items), recipe.size_px, recipe.size_px
             patches = group.create_dataset("patches", shape, depth)
             windows = np.zeros((len(items), 2), np.uint16)
+            starts = group.create_dataset("grey_starts", (len(items), 255), np.uint32)
             for place, pixels in selection.pixels(items):
                 step()
                 patches[place], windows[place] = pixels.codes, pixels.window
+                starts[place] = _grey_starts(pixels.table)
                 places.setdefault(rows[place], f"{part}/{place}")
             group["windows"] = windows
     return places
+
+
+def _grey_starts(table: np.ndarray) -> np.ndarray:
+    """The first code of each grey level from 1 to 255; past every code if it is never reached."""
+    starts = np.searchsorted(table, np.arange(1, 256))
+    return np.where(starts < len(table), starts, 2**16)
 
 
 def _write_tiffs(selection: Selection, folder: Path, step: _Step) -> dict[int, str]:

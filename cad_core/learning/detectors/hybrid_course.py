@@ -21,7 +21,7 @@ from cad_core.learning.detectors.mass_windows import TrainingImage, WindowSample
 from cad_core.learning.detectors.masses import MassLessons
 from cad_core.learning.detectors.objective import FineTuner, window_loss
 from cad_core.learning.detectors.targets import OUTPUTS
-from cad_core.learning.evaluation import calibrate
+from cad_core.learning.evaluation.calibration import calibrate
 from cad_core.learning.packing import export_pack
 from cad_core.learning.runs import WEIGHTS_FILE, Record
 
@@ -53,14 +53,18 @@ class HybridRecipe(msgspec.Struct, frozen=True):
 
 class HybridCourse:
     def __init__(
-        self, recipe: HybridRecipe, cases: Sequence[Case], validation: Sequence[Case]
+        self,
+        recipe: HybridRecipe,
+        cases: Sequence[Case],
+        validation: Sequence[Case],
+        weights: str | None = None,
     ) -> None:
         self._recipe = recipe
         self.model = model = hybrid(recipe.shape, OUTPUTS)
         if recipe.pretrained:
-            imagenet.load_resnet(model, imagenet.download(imagenet.RESNET50))
+            imagenet.load_resnet(model, imagenet.download(imagenet.RESNET50, weights))
             if recipe.shape.encoder_blocks:
-                imagenet.load_encoder(model, imagenet.download(imagenet.VIT_B16))
+                imagenet.load_encoder(model, imagenet.download(imagenet.VIT_B16, weights))
             for layer in model.layers:
                 layer.trainable = not layer.name.startswith(_FROZEN)
         model.compile(FineTuner(global_clipnorm=5.0), window_loss, jit_compile=False)

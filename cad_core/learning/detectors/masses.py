@@ -14,7 +14,7 @@ from cad_core.inference.manifest import Look, ScoreClass
 from cad_core.inference.scores import score_maps
 from cad_core.inference.tiling import Scorer, score_breast
 from cad_core.learning.detectors.mass_windows import TrainingImage, WindowSampler
-from cad_core.learning.metrics import Outcome, summarise
+from cad_core.learning.evaluation.froc import Outcome, summarise
 
 _MINING_FROM = 0.1
 

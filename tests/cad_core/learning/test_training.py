@@ -53,5 +53,5 @@ def test_a_tiny_hybrid_learns_and_its_exported_pack_finds_the_masses(folder, cap
     capsys.readouterr()
     options = ["--model", str(folder / "tiny"), "--split", "test", "--plot", str(folder / "p.png")]
     assert main(["evaluate", str(folder), *options]) == 0
-    assert json.loads(capsys.readouterr().out)["found_at_0.5"] == 1
+    assert json.loads(capsys.readouterr().out)["sections"]["mass"]["found_at_0.5"] == 1
     assert cv2.imread(folder / "p.png") is not None

@@ -1,4 +1,4 @@
-"""FROC and AUC as the model card defines them, with intervals by resampling patients."""
+"""FROC and AUC as the model card defines them, for one kind of lesion on whole images."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from cad_core.curation.cases import Case
 from cad_core.inference.analysis import Analysis
+from cad_core.inference.manifest import Kind
+from cad_core.learning.evaluation.classes import auc_of
 
 FALSE_MARK_RATES = (0.5, 1, 2)
 
@@ -29,19 +30,19 @@ class Outcome:
     malignancy: float
 
     @classmethod
-    def of(cls, case: Case, analysis: Analysis) -> Outcome:
-        """An image out of scope counts as one in which every lesion was missed."""
-        masses = next((scores for scores in analysis.maps if scores.kind == "mass"), None)
-        marks = [each for each in analysis.findings if each.kind == "mass"]
+    def of(cls, case: Case, analysis: Analysis, kind: Kind = "mass") -> Outcome:
+        """The case's lesions are of this kind. In an image out of scope, all count as missed."""
+        scores = next((each for each in analysis.maps if each.kind == kind), None)
+        marks = [each for each in analysis.findings if each.kind == kind]
         boxes = [lesion.box_px for lesion in case.lesions]
         vertical_mm, horizontal_mm = analysis.spacing.mm
         return cls(
             case,
             [max((m.score for m in marks if box.contains(m.x, m.y)), default=0) for box in boxes],
-            [masses.malignancy_in(box) if masses else 0 for box in boxes],
+            [scores.malignancy_in(box) if scores else 0 for box in boxes],
             [max(box.height * vertical_mm, box.width * horizontal_mm) for box in boxes],
             [m.score for m in marks if not any(box.contains(m.x, m.y) for box in boxes)],
-            analysis.malignancy,
+            max((mark.malignancy for mark in marks), default=0.0),
         )
 
     @property
@@ -59,6 +60,12 @@ def score_at(outcomes: Sequence[Outcome], false_marks: float) -> float:
 def found_above(outcomes: Sequence[Outcome], score: float) -> float | None:
     found = [best > score for each in outcomes for best in each.lesion_scores]
     return float(np.mean(found)) if found else None
+
+
+def mark_pairs(outcomes: Sequence[Outcome]) -> list[tuple[bool, float]]:
+    """Each lesion's best hit, and every false mark."""
+    hits = [(True, score) for each in outcomes for score in each.lesion_scores if score]
+    return hits + [(False, score) for each in outcomes for score in each.false_scores]
 
 
 def lesion_pairs(outcomes: Sequence[Outcome]) -> list[tuple[bool, float]]:
@@ -95,27 +102,11 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
         f"found_at_{rate}": found_above(outcomes, score_at(outcomes, rate))
         for rate in FALSE_MARK_RATES
     }
-    figures["auc_lesion"] = _auc(lesion_pairs(outcomes))
-    figures["auc_image"] = _auc(image_pairs(outcomes))
-    figures["auc_breast"] = _auc(breast_pairs(outcomes))
+    figures["auc_lesion"] = auc_of(*scored(lesion_pairs(outcomes)))
+    figures["auc_image"] = auc_of(*scored(image_pairs(outcomes)))
+    figures["auc_breast"] = auc_of(*scored(breast_pairs(outcomes)))
     return {name: round(value, 4) for name, value in figures.items() if value is not None}
 
 
-def intervals(outcomes: Sequence[Outcome], draws: int = 1000) -> dict[str, list[float]]:
-    """The central 95% of each figure."""
-    by_patient = defaultdict(list)
-    for each in outcomes:
-        by_patient[each.case.patient].append(each)
-    patients, rng = list(by_patient.values()), np.random.default_rng(0)
-    drawn = defaultdict(list)
-    for _ in range(draws):
-        chosen = rng.integers(len(patients), size=len(patients))
-        for name, value in summarise([each for i in chosen for each in patients[i]]).items():
-            drawn[name].append(value)
-    return {name: np.percentile(v, (2.5, 97.5)).round(4).tolist() for name, v in drawn.items()}
-
-
-def _auc(pairs: list[tuple[bool, float]]) -> float | None:
-    if len({truth for truth, _ in pairs}) < 2:
-        return None
-    return float(roc_auc_score(*zip(*pairs, strict=True)))
+def scored(pairs: Sequence[tuple[bool, float]]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([truth for truth, _ in pairs], bool), np.array([score for _, score in pairs])

@@ -1,0 +1,1 @@
+"""Measuring packs on patches and whole mammograms. Nothing here needs TensorFlow."""

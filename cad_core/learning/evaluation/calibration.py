@@ -1,0 +1,51 @@
+"""Setting a pack's calibration and operating point from validation data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+from sklearn.linear_model import LogisticRegression
+
+from cad_core.curation.cases import Case
+from cad_core.inference.manifest import Calibration, Kind, Manifest
+from cad_core.inference.scores import logit
+from cad_core.inference.tiling import Scorer
+from cad_core.learning.evaluation import froc
+from cad_core.learning.evaluation.results import recorded_as
+from cad_core.learning.evaluation.whole_images import image_section, read_all
+
+OPERATING_FALSE_MARKS = 0.7
+"""On validation images; short of one, so that other images stay under one too."""
+
+
+def calibrate(
+    cases: Sequence[Case], scorer: Scorer, manifest: Manifest, kind: Kind = "mass"
+) -> Manifest:
+    """The manifest with its calibration and results for one kind, which is that of the lesions."""
+
+    def having(calibration: Calibration) -> Manifest:
+        return replace(manifest, calibration={**manifest.calibration, kind: calibration})
+
+    raw = read_all(cases, scorer, having(Calibration()), kind=kind)
+    fitted = Calibration(fit_platt(froc.mark_pairs(raw)), fit_platt(froc.lesion_pairs(raw)))
+    outcomes = read_all(cases, scorer, having(fitted), kind=kind)
+    point = operating_point(outcomes)
+    figures = {recorded_as("validation", kind): image_section(outcomes, point, kind).flat()}
+    calibrated = having(replace(fitted, operating_point=point))
+    return replace(calibrated, results={**manifest.results, **figures})
+
+
+def operating_point(outcomes: Sequence[froc.Outcome]) -> float:
+    return min(1.0, round(froc.score_at(outcomes, OPERATING_FALSE_MARKS) + 1e-4, 4))
+
+
+def fit_platt(pairs: list[tuple[bool, float]]) -> tuple[float, float]:
+    """No change unless the pairs show a rising relation to fit."""
+    if len({truth for truth, _ in pairs}) < 2:
+        return 1.0, 0.0
+    truths, chances = zip(*pairs, strict=True)
+    fit = LogisticRegression().fit(logit(np.array(chances))[:, None], truths)
+    slope, intercept = round(fit.coef_.item(), 4), round(fit.intercept_.item(), 4)
+    return (slope, intercept) if slope > 0 else (1.0, 0.0)

@@ -1,0 +1,108 @@
+"""Measuring a pack on whole mammograms, through the code that the window and `analyze` use."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from cad_core.curation.cases import Case
+from cad_core.errors import MammoscopeError, Progress, no_progress
+from cad_core.imaging.mammogram import load
+from cad_core.inference.analysis import Analysis, analyze
+from cad_core.inference.manifest import Kind, Manifest
+from cad_core.inference.tiling import Scorer
+from cad_core.learning.evaluation import curves, froc
+from cad_core.learning.evaluation.froc import Outcome
+from cad_core.learning.evaluation.resampling import intervals
+from cad_core.learning.evaluation.results import Chart, Section
+from cad_core.patches.mask import find_breast
+
+SIZE_BANDS_MM = (("under 15 mm", 15), ("15 to 25 mm", 25), ("over 25 mm", np.inf))
+_PLURALS = {"mass": "masses", "calcification": "calcifications"}
+
+
+def read(case: Case, scorer: Scorer, manifest: Manifest, given_mm: float | None = None) -> Analysis:
+    mammogram = load(case.header())
+    return analyze(mammogram, find_breast(mammogram.grey), scorer, manifest, given_mm)
+
+
+def read_all(
+    cases: Sequence[Case],
+    scorer: Scorer,
+    manifest: Manifest,
+    given_mm: float | None = None,
+    progress: Progress = no_progress,
+    kind: Kind = "mass",
+) -> list[Outcome]:
+    """`kind` is that of the cases' lesions."""
+    if kind not in manifest.kinds:
+        raise MammoscopeError(f"{manifest.name} does not look for {_PLURALS[kind]}")
+    outcomes = []
+    for done, case in enumerate(cases):
+        progress(done, len(cases))
+        outcomes.append(Outcome.of(case, read(case, scorer, manifest, given_mm), kind))
+    return outcomes
+
+
+def image_section(outcomes: Sequence[Outcome], point: float, kind: Kind = "mass") -> Section:
+    """The figures of a model card. Those by density and size are at the operating point."""
+
+    def figures(some: Sequence[Outcome]) -> dict[str, float]:
+        hits = [best >= point for each in some for best in each.lesion_scores]
+        false_marks = sum(score >= point for each in some for score in each.false_scores)
+        return {
+            **froc.summarise(some),
+            **({"found_when_shown": round(sum(hits) / len(hits), 4)} if hits else {}),
+            "false_marks_shown": round(false_marks / len(some), 4),
+            **curves.calibration_figures(*froc.scored(froc.mark_pairs(some))),
+        }
+
+    groups: dict[str, Callable[[Outcome, int], str]] = {
+        "pathology": lambda each, i: _pathology(each.case.lesions[i].malignant),
+        "density": lambda each, _: each.case.density,
+        "size": lambda each, i: next(name for name, top in SIZE_BANDS_MM if each.sizes_mm[i] < top),
+    }
+    patients = [each.case.patient for each in outcomes]
+    return Section(
+        f"{_PLURALS[kind].capitalize()} on whole images",
+        {"images": len(outcomes), _PLURALS[kind]: sum(len(each.sizes_mm) for each in outcomes)},
+        figures(outcomes),
+        intervals(patients, lambda drawn: figures([outcomes[index] for index in drawn])),
+        {f"found_by_{name}": _found_by(outcomes, point, group) for name, group in groups.items()},
+        _charts(outcomes),
+    )
+
+
+def _charts(outcomes: Sequence[Outcome]) -> list[Chart]:
+    rates = np.linspace(0, 4, 81)
+    found = [froc.found_above(outcomes, froc.score_at(outcomes, rate)) or 0 for rate in rates]
+    line = {"All lesions": curves.points(rates, np.array(found))}
+    cancers = {
+        "Lesion": froc.scored(froc.lesion_pairs(outcomes)),
+        "Image": froc.scored(froc.image_pairs(outcomes)),
+        "Breast": froc.scored(froc.breast_pairs(outcomes)),
+    }
+    marks = froc.scored(froc.mark_pairs(outcomes))
+    return [
+        Chart("FROC", "False marks an image", "Lesions found", line, has_diagonal=False),
+        curves.roc_chart("ROC for cancer", cancers),
+        curves.reliability_chart(
+            {"A mark is a lesion": marks, "It is malignant": cancers["Lesion"]}
+        ),
+    ]
+
+
+def _pathology(malignant: bool) -> str:
+    return "malignant" if malignant else "benign"
+
+
+def _found_by(
+    outcomes: Sequence[Outcome], score: float, group: Callable[[Outcome, int], str]
+) -> dict[str, str]:
+    found = defaultdict(list)
+    for each in outcomes:
+        for index, best in enumerate(each.lesion_scores):
+            found[group(each, index)].append(best >= score)
+    return {name: f"{sum(hits)}/{len(hits)}" for name, hits in sorted(found.items()) if name}
