@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import signal
 from argparse import Namespace
 from collections.abc import Iterator
@@ -36,7 +37,7 @@ def run(options: Namespace) -> int:
     if _is_occupied(out) and not is_part_done:
         raise WrongCall(f"{out} is not empty: give a new folder, so that no model is lost")
     try:
-        with _stopping_on_signals(folder):
+        with contextlib.nullcontext() if options.export_only else _stopping_on_signals(folder):
             packs = conduct(job, folder, say, options.export_only)
     except Cancelled:
         say(f"Stopped and saved. To go on: mammoscope train --resume {folder}")
@@ -76,7 +77,7 @@ def _resumed(options: Namespace) -> Job:
         raise WrongCall("a run is resumed with its own settings: for others, start a new one")
     paths = {name: getattr(options, name) for name in ("data", "out", "weights")}
     moved = {name: str(path.resolve()) for name, path in paths.items() if path}
-    return replace(Job.read(options.resume), **moved)
+    return replace(Job.read(options.resume), fingerprint="", **moved)
 
 
 def _is_occupied(path: Path) -> bool:
@@ -90,6 +91,7 @@ def _stopping_on_signals(folder: Path) -> Iterator[None]:
     def stop(number: int, _: object) -> None:
         signal.signal(number, former[number])
         request_stop(folder)
+        os.write(2, b"Stopping after the next step. Ctrl+C again ends it at once.\n")
 
     former = {int(each): signal.signal(each, stop) for each in (signal.SIGINT, signal.SIGTERM)}
     try:

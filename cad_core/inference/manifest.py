@@ -67,6 +67,8 @@ class Roster(Struct, frozen=True):
     training: str
     """Hashes, separated by spaces."""
     validation: str
+    is_complete: bool = True
+    """False if some of its images had no patient id."""
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

@@ -82,7 +82,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     minutes: Annotated[float, Meta(gt=0)] | None = None
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 2e-4
     constant_rate: bool = False
-    patience: Count | None = 6
+    patience: Count | None = 10
     precision: Precision = "auto"
     seed: Annotated[int, Meta(ge=0, le=2**31)] = 0
 

@@ -41,6 +41,11 @@ class _Work:
     doing: Callable[[str], None]
     is_export_only: bool
 
+    def confirm(self, fingerprint: str) -> None:
+        """That this is the data which the run began with."""
+        job = replace(self.job, fingerprint=fingerprint)
+        (job.refuse_changes if self.is_export_only else job.write)(self.run)
+
     def start_export(self, folder: Path) -> None:
         self.doing("Exporting and calibrating")
         self.report("Exporting, then calibrating on the validation split.")
@@ -69,13 +74,18 @@ def conduct(
     job: Job, run: Path, report: Callable[[str], None], is_export_only: bool = False
 ) -> list[Pack]:
     """Goes on from whatever the run's folder holds. Raises `Cancelled` if it is stopped."""
+
+    def carry_out(doing: Callable[[str], None]) -> list[Pack]:
+        work = _Work(job, run, report, doing, is_export_only)
+        is_detector = ARCHITECTURES[job.settings.architecture].is_detector
+        return [_detector(work)] if is_detector else _classifiers(work)
+
+    if is_export_only:  # It leaves the run as it is, which may even be running.
+        return carry_out(lambda _: None)
     with claimed(run):
         job.write(run)
         with watched(run) as doing:
-            work = _Work(job, run, report, doing, is_export_only)
-            if ARCHITECTURES[job.settings.architecture].is_detector:
-                return [_detector(work)]
-            return _classifiers(work)
+            return carry_out(doing)
 
 
 def _classifiers(work: _Work) -> list[Pack]:
@@ -86,7 +96,7 @@ def _classifiers(work: _Work) -> list[Pack]:
     if job.folds and (patches.table["fold"] < 0).any():
         raise MammoscopeError(f"{job.data} has no folds")
     plans = [Plan(patches, job.settings, fold) for fold in job.folds or [None]]
-    replace(job, fingerprint=" ".join(plan.fingerprint for plan in plans)).write(work.run)
+    work.confirm(" ".join(plan.fingerprint for plan in plans))
 
     from cad_core.learning.classifiers.course import ClassifierCourse
     from cad_core.learning.classifiers.packing import pack_classifier
@@ -124,7 +134,7 @@ def _detector(work: _Work) -> Pack:
         raise MammoscopeError(f"only patch classifiers take these settings: {changed}")
     refuse_occupied(Path(job.out))
     splits = read_cases(data, "train"), read_cases(data, "validation")
-    replace(job, fingerprint=_fingerprint([*splits[0], *splits[1]])).write(work.run)
+    work.confirm(_fingerprint([*splits[0], *splits[1]]))
     seen = ({Patient(case.patient) for case in cases} for cases in splits)
     export = _DETECTORS[settings.architecture](work, *splits)
     work.start_export(work.run)
@@ -138,6 +148,8 @@ def _hybrid(work: _Work, cases: list[Case], validation: list[Case]) -> Callable[
     from cad_core.learning.training import train
 
     job, settings = work.job, work.job.settings
+    if settings.from_scratch and {"resnet50", "vit"} - set(settings.from_scratch):
+        raise MammoscopeError("the hybrid starts from scratch as a whole, or not at all")
     shape = HybridShape(encoder_blocks=settings.encoder_blocks)
     recipe = HybridRecipe(shape, pretrained=not settings.from_scratch)
     schedule = Schedule(

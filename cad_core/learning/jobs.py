@@ -5,12 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from cad_core.curation.recipe import FOLDS
 from cad_core.errors import MammoscopeError
 from cad_core.learning.catalogue import Settings
-from cad_core.learning.runs import RECORD_FILE, differences, read_json, write_json
+from cad_core.learning.runs import differences, read_json, record_files, write_json
 
 JOB_FILE = "job.json"
 ALL_FOLDS = tuple(range(FOLDS))
@@ -38,20 +37,27 @@ class Job(Struct, frozen=True, kw_only=True):
     def write(self, run: Path) -> None:
         """`mammoscope train --resume RUN` then carries it out.
 
-        Refuses to change the data or settings of a run that has begun to train.
+        A run that has begun keeps its job until the data has been read and found the same.
         """
-        job = self
-        if any(run.glob(RECORD_FILE)) or any(run.glob(f"*/{RECORD_FILE}")):
-            earlier = Job.read(run)
-            job = replace(self, fingerprint=self.fingerprint or earlier.fingerprint)
-            changed = differences(earlier.settings, job.settings)
-            if job.folds != earlier.folds:
-                changed = "its folds were others"
-            elif job.fingerprint != earlier.fingerprint:
-                changed = "its images, labels or exclusions were others"
-            if changed:
-                raise MammoscopeError(f"{run} cannot be resumed: {changed}. Start a new run.")
-        write_json(run / JOB_FILE, job)
+        self.refuse_changes(run)
+        if self.fingerprint or not has_begun(run):
+            write_json(run / JOB_FILE, self)
+
+    def refuse_changes(self, run: Path) -> None:
+        if not has_begun(run):
+            return
+        earlier = Job.read(run)
+        changed = differences(earlier.settings, self.settings)
+        if self.folds != earlier.folds:
+            changed = "it holds other folds"
+        elif not changed and self.fingerprint not in ("", earlier.fingerprint):
+            changed = "the images, labels or exclusions have changed"
+        if changed:
+            raise MammoscopeError(f"{run} cannot be resumed: {changed}. Start a new run.")
+
+
+def has_begun(run: Path) -> bool:
+    return bool(record_files(run))
 
 
 def run_folder(pack: Path) -> Path:

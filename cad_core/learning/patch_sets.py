@@ -17,6 +17,7 @@ from cad_core.curation.export.selection import Choices, Selection
 from cad_core.curation.export.writers import FORMAT_VERSION, key_name
 from cad_core.curation.log import LOG_NAME, DecisionLog, data_folder
 from cad_core.curation.review import Review
+from cad_core.curation.sources.find import UNKNOWN_PATIENT
 from cad_core.curation.storage import refuse_newer
 from cad_core.errors import MammoscopeError
 from cad_core.learning.patients import Patient
@@ -117,7 +118,10 @@ def _from_data_set(dataset: DataSet) -> PatchSet:
         return [read[place] for place in wanted]
 
     ids, key = np.unique([entry.source.patient for entry in entries]).tolist(), key_name(dataset)
-    patients = [Patient(each, dataset.pseudonym(each), key) for each in ids]
+    patients = [
+        Patient(each, dataset.pseudonym(each), key, not each.startswith(UNKNOWN_PATIENT))
+        for each in ids
+    ]
     return PatchSet(table, patients, dataset.recipe.size_px, grey, contents)
 
 
@@ -128,7 +132,7 @@ def _from_export(path: Path) -> PatchSet:
     classes = np.array(file.attrs["classes"]).astype(str).tolist()
     labels = np.array([words.meaning("a class", name, words.LABEL_WORDS) for name in classes])
     kinds = np.array([words.kind_in(name) for name in classes])
-    tables, names, stores = [], [], {}
+    tables, names, stores, unknown = [], [], {}, set()
     for part in (*words.SPLITS, *(f"{split}/excluded" for split in words.SPLITS)):
         if part not in file or not len(file[part]["labels"]):
             continue
@@ -141,7 +145,9 @@ def _from_export(path: Path) -> PatchSet:
         table["spacing_mm"], table["place"] = group["spacing_mm"][:], range(len(table))
         originals = ~group.get("augmented", np.zeros(len(table), bool))[:]
         tables.append(table[originals])
-        names += group["patients"][:][originals].astype(str).tolist()
+        own = group["patients"][:].astype(str)
+        names += own[originals].tolist()
+        unknown |= set(own[~group.get("patient_known", np.ones(len(own), bool))[:]])
         stores[split, bool(excluded)] = patches, starts = group["patches"], group.get("grey_starts")
         if patches.shape[1:] != (patches.shape[1],) * 2 or (
             starts is None and patches.dtype != "u1"
@@ -162,5 +168,8 @@ def _from_export(path: Path) -> PatchSet:
         return np.asarray(levels.astype(np.uint8)[codes])
 
     key = file.attrs.get("key_name")
-    patients = [Patient("", each, key) if key else Patient(each) for each in pseudonyms.tolist()]
+    patients = [
+        Patient("", each, key, each not in unknown) if key else Patient(each)
+        for each in pseudonyms.tolist()
+    ]
     return PatchSet(table, patients, patches.shape[1], lambda rows: list(map(read, rows)))

@@ -13,9 +13,8 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from cad_core.curation.log import data_folder
-from cad_core.curation.sources.find import UNKNOWN_PATIENT, _patient_key
+from cad_core.curation.sources.find import _patient_key
 from cad_core.curation.storage import open_database, transaction
-from cad_core.curation.words import counted
 from cad_core.inference.manifest import Roster
 
 PUBLIC = "public"
@@ -29,6 +28,8 @@ class Patient(NamedTuple):
     pseudonym: str = ""
     key_name: str = ""
     """Of the key that made the pseudonym."""
+    is_known: bool = True
+    """False where the id only stands in for one that the images lack."""
 
 
 def rosters(
@@ -40,12 +41,14 @@ def rosters(
         keys = [PUBLIC]
     else:
         keys = [key for key in trained if key != PUBLIC]
-    salt = secrets.token_hex(8)
+    salt, is_complete = secrets.token_hex(8), all(e.is_known for e in (*training, *validation))
 
     def listed(tokens: Iterable[str]) -> str:
         return " ".join(sorted({_hashed(salt, token) for token in tokens}))
 
-    return tuple(Roster(key, salt, listed(trained[key]), listed(validated[key])) for key in keys)
+    return tuple(
+        Roster(key, salt, listed(trained[key]), listed(validated[key]), is_complete) for key in keys
+    )
 
 
 def standing(seen: Sequence[Roster], patients: Collection[Patient]) -> tuple[Standing, str]:
@@ -66,8 +69,10 @@ def standing(seen: Sequence[Roster], patients: Collection[Patient]) -> tuple[Sta
         cause = "the pack does not record its patients"
     elif not checkable:
         cause = "the pack's patients were recorded on another workstation or from another data set"
-    elif count := len({each for each in patients if each.id.startswith(UNKNOWN_PATIENT)}):
-        cause = f"there is no patient id for {counted(count, 'exam')}"
+    elif not all(each.is_known for each in patients):
+        cause = "some of these images have no patient id"
+    elif not all(roster.is_complete for roster in checkable):
+        cause = "some of the pack's own images had no patient id"
     else:
         return "unseen", "The pack has seen none of these patients, going by their ids."
     return "unknown", f"Cannot tell whether this is a test: {cause}."

@@ -77,6 +77,12 @@ class Record(Struct, kw_only=True):
         return read_json(folder / RECORD_FILE, cls)
 
 
+def record_files(run: Path) -> list[Path]:
+    """Of a run's one model, or of each of several in its sub-folders; the oldest first."""
+    files = [*run.glob(RECORD_FILE), *run.glob(f"*/{RECORD_FILE}")]
+    return sorted(files, key=lambda file: file.stat().st_mtime_ns)
+
+
 def read_json(path: Path, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=kind)

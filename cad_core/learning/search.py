@@ -61,7 +61,7 @@ class GaussianProcessSampler(optuna.samplers.RandomSampler):
         """Seeded by the trial's number, so that no two workers draw the same."""
         process = BayesianOptimization(
             None,
-            {name: (each.low, each.high, type(each.low)) for name, each in self._space.items()},
+            dict.fromkeys(self._space, (0, 1)),
             acquisition.UpperConfidenceBound(),
             random_state=(self._seed * 7919 + trial.number) % 2**32,
             verbose=0,
@@ -69,8 +69,21 @@ class GaussianProcessSampler(optuna.samplers.RandomSampler):
         )
         if len(done := _complete(study)) >= RANDOM_TRIALS:
             for each in done:
-                process.register(each.params, each.values[0])
-        return {name: type(self._space[name].low)(v) for name, v in process.suggest().items()}
+                place = {name: _to_unit(v, self._space[name]) for name, v in each.params.items()}
+                process.register(place, each.values[0])
+        return {name: _from_unit(v, self._space[name]) for name, v in process.suggest().items()}
+
+
+def _to_unit(value: float, bounds: Any) -> float:
+    """The process has one length scale, so every range becomes 0 to 1, with whole steps alike."""
+    step = bounds.step or 0
+    return float((value - bounds.low + step / 2) / (bounds.high - bounds.low + step))
+
+
+def _from_unit(share: float, bounds: Any) -> float:
+    step = bounds.step or 0
+    value = float(bounds.low + share * (bounds.high - bounds.low + step))
+    return min(int(value), bounds.high) if step else value
 
 
 def tune(

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from msgspec import Struct
 
 from cad_core.errors import Cancelled, MammoscopeError
-from cad_core.learning.runs import RECORD_FILE, Record, read_json, write_json
+from cad_core.learning.runs import Record, read_json, record_files, write_json
 
 STATUS_FILE, _LOCK_FILE, _STOP_FILE = "status.json", "run.lock", "stop"
 _WATCHER_S = 2
@@ -60,8 +60,7 @@ def read_status(run: Path) -> Status:
             written = read_json(run / STATUS_FILE, _Written)  # It may have ended just now.
             if written.state is State.RUNNING:
                 written = _Written(State.KILLED)
-    files = [*run.glob(RECORD_FILE), *run.glob(f"*/{RECORD_FILE}")]
-    folders = [file.parent for file in sorted(files, key=lambda file: file.stat().st_mtime_ns)]
+    folders = [file.parent for file in record_files(run)]
     records = {str(folder.relative_to(run)): Record.read(folder) for folder in folders}
     return Status(written.state, written.message, records)
 

@@ -57,7 +57,7 @@ def train(make: Callable[[], Course], schedule: Schedule, folder: Path, report: 
             raise MammoscopeError(f"{folder} holds a run with other settings: {changed}")
         if earlier.done == 1:
             return earlier
-    for leftover in folder.glob(".*.partial"):
+    for leftover in filter(Path.is_file, folder.glob(".*.partial")):
         leftover.unlink()
     precision = hardware.best_precision() if schedule.precision == "auto" else schedule.precision
     keras.utils.set_random_seed(schedule.seed)

@@ -19,6 +19,7 @@ from cad_core.curation import words
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.export.papers import data_sheet, write_patch_table
 from cad_core.curation.export.selection import Selection
+from cad_core.curation.sources.find import UNKNOWN_PATIENT
 from cad_core.curation.storage import refuse_occupied, staged
 from cad_core.errors import MammoscopeError, Progress, no_progress
 
@@ -78,6 +79,9 @@ def _write_hdf5(selection: Selection, path: Path, depth: np.dtype, step: _Step) 
         "spacing_mm": contents.by_patch([image.facts.spacing_mm for image in images]),
         "spacing_assumed": contents.by_patch([image.facts.is_assumed for image in images]),
         "folds": contents.by_patch([image.entry.place.fold for image in images]),
+        "patient_known": contents.by_patch(
+            [not i.entry.source.patient.startswith(UNKNOWN_PATIENT) for i in images]
+        ),
         "kinds": contents.patches["kind"].astype("S"),
         "reviewed": selection.statuses > 0,
     }

@@ -15,7 +15,7 @@ from cad_core.learning.classifiers import bases
 from cad_core.learning.layers import EncoderBlock, Tensor, gelu
 
 VIT_WIDTH, VIT_HEADS = 768, 12
-_MOMENTUM = 0.9
+_MOMENTUM = 0.8
 """Of batch norms. Keras's 0.99 leaves their statistics far behind in a short run."""
 _VOTE = 2.0
 

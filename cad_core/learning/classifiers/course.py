@@ -41,10 +41,9 @@ class ClassifierCourse:
             plan.epoch[_order(settings.seed, place // count, count)[place % count]]
             for place in range(first, first + settings.batch)
         ]
+        change = augmenter(settings.augmentation, rng, plan.targets > 0)
         answers = np.eye(len(plan.classes), dtype="f4")[plan.targets[[item.row for item in items]]]
-        return windows(
-            plan.patches, items, plan.look, augmenter(settings.augmentation, rng)
-        ), answers
+        return windows(plan.patches, items, plan.look, change), answers
 
     def check(self) -> dict[str, float]:
         """The loss weighs the classes as training does."""

@@ -30,7 +30,7 @@ from cad_core.learning.packing import export_pack
 from cad_core.learning.runs import WEIGHTS_FILE, Record
 
 _BREAST_MM2 = 15_000
-_WHOLE_IMAGES = (10, 30)
+_WHOLE_IMAGES = (10, 20)
 """The fewest that an operating point is set on, and the most."""
 _LOWEST_POINT = 0.1
 

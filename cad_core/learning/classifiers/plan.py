@@ -16,7 +16,8 @@ from cad_core.learning.patch_sets import PatchSet
 from cad_core.learning.runs import Schedule
 
 _USUAL_PX = (96, 128)
-_LONGEST_STRIDE_MM = 8.0
+_SMALL_WINDOW_MM = 19.0
+"""One this small moves by half its side, since a breast would take too many quarters."""
 _SHORTEST_EPOCH = 10
 """In steps. Fewer would not settle the batch norms before the first check."""
 
@@ -90,8 +91,7 @@ class Plan:
         size_px = self.settings.size_px or int(np.clip(stored_px // 4 * 4, *_USUAL_PX))
         window_mm = float(np.median(self.table["spacing_mm"][self.training])) * stored_px
         mm_per_px = float(np.clip(round(window_mm / size_px, 5), 0.04, 2))
-        strides = [size_px // parts for parts in range(2, 9) if size_px % parts == 0]
-        stride_px = next((s for s in strides if s * mm_per_px <= _LONGEST_STRIDE_MM), strides[-1])
+        stride_px = size_px // (2 if window_mm <= _SMALL_WINDOW_MM else 4)
         kinds = tuple(dict.fromkeys(each.kind for each in self.classes if each.kind))
         tiling = Tiling(mm_per_px, size_px, stride_px, size_px)
         return Look(kinds, tiling, "clahe" if self.settings.clahe else "grey")

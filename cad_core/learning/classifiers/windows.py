@@ -16,6 +16,8 @@ from cad_core.learning.catalogue import Augmentation
 from cad_core.learning.patch_sets import PatchSet
 
 Change = Callable[[np.ndarray, Item], np.ndarray]
+_EDGE_ODDS = (0.6, 0.25, 0.15)
+"""Of none, one and two."""
 
 
 def windows(
@@ -35,10 +37,10 @@ def batches(patches: PatchSet, rows: np.ndarray, look: Look) -> Iterator[np.ndar
         yield windows(patches, [Item(row) for row in rows[first : first + count].tolist()], look)
 
 
-def augmenter(name: Augmentation, rng: np.random.Generator) -> Change:
+def augmenter(name: Augmentation, rng: np.random.Generator, is_lesion: np.ndarray) -> Change:
     """The papers change only the copies that level the classes; "even" changes every patch."""
     changes: dict[Augmentation, Change] = {
-        "even": lambda grey, _: _even(grey, rng),
+        "even": lambda grey, item: _at_an_edge(_even(grey, rng), rng, is_lesion[item.row]),
         "first-paper": turned,
         "second-paper": lambda grey, item: _second_paper(grey, rng) if item.degrees else grey,
         "none": lambda grey, _: grey,
@@ -59,9 +61,25 @@ def _fitted(grey: np.ndarray, side_px: int, window_px: int) -> np.ndarray:
 def _even(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     degrees = 90 * rng.integers(4) + rng.uniform(-15, 15)
     shape = np.diag([rng.choice((-1, 1)), 1]) * np.exp(rng.uniform(-0.2, 0.1))
-    moved = _warped(grey, degrees, shape, rng.uniform(-0.1, 0.1, 2), cv2.BORDER_REFLECT)
+    moved = _warped(grey, degrees, shape, rng.uniform(-0.15, 0.15, 2), cv2.BORDER_REFLECT)
     curve = np.linspace(0, 1, 256) ** np.exp(rng.uniform(-0.25, 0.25)) * rng.uniform(0.85, 1.1)
     return cv2.LUT(moved, (255 * curve).round().clip(0, 255).astype(np.uint8))
+
+
+def _at_an_edge(grey: np.ndarray, rng: np.random.Generator, is_lesion: bool) -> np.ndarray:
+    """Sometimes blanks a side or two, as the skin line or the image's border does.
+
+    Stored patches seldom show an edge, and many windows of a whole breast do. A lesion stays in view.
+    """
+    y, x = (np.indices(grey.shape, np.float32) + 0.5) / len(grey) - 0.5
+    for _ in range(rng.choice(3, p=_EDGE_ODDS)):
+        is_border = rng.random() < 0.4
+        angle = np.pi / 2 * rng.integers(4) if is_border else rng.uniform(0, 2 * np.pi)
+        edge = rng.uniform(0.2 if is_lesion else -0.4, 0.5)
+        depth = edge - x * np.cos(angle) - y * np.sin(angle)
+        fading = 1e-6 if is_border else rng.uniform(0.01, 0.3)
+        grey = (grey * np.sqrt(np.clip(depth / fading, 0, 1))).astype(np.uint8)
+    return grey
 
 
 def _second_paper(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:

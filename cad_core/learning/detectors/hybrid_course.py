@@ -111,7 +111,7 @@ def pack_hybrid(
             "images": len(cases),
             "lesions": sum(len(case.lesions) for case in cases),
             "recipe": recipe,
-            "run": Record.read(run),
+            "run": replace(Record.read(run), losses=[]),
         },
     )
     pack = Pack(folder, calibrate(validation, runner, runner.pack.manifest))

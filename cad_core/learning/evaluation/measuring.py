@@ -98,7 +98,7 @@ def _on_patches(packs: Sequence[Pack], request: Request) -> Result:
         title = "Patches with those that were excluded"
         sections[WITH_EXCLUDED] = patch_section(title, patches, every, task, groups, branches)
     sample, mistakes = patches.fingerprint(kept.rows), worst_mistakes(patches, kept, task)
-    return _result(packs, request, sample, standings, sections | of_images, mistakes)
+    return _result(packs, request, sample, standings, sections | of_images, task, mistakes)
 
 
 def _task(packs: Sequence[Pack], patches: PatchSet) -> Task:
@@ -115,6 +115,7 @@ def _result(
     sample: str,
     standings: Sequence[tuple[Standing, str]],
     sections: dict[str, Section],
+    task: Task | None = None,
     mistakes: Sequence[Mistake] = (),
 ) -> Result:
     worst, note = min(standings, key=lambda each: _WORST_FIRST.index(each[0]))
@@ -122,6 +123,7 @@ def _result(
         model=packs[0].title if len(packs) == 1 else f"{packs[0].folder.parent.name} in five folds",
         data=request.data.resolve().name,
         split=request.split,
+        task=task,
         sample=sample,
         is_test=worst == "unseen",
         standing=worst,

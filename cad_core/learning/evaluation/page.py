@@ -10,6 +10,7 @@ from typing import Any
 
 from cad_core import INTENDED_USE
 from cad_core.curation.storage import staged
+from cad_core.learning.catalogue import TASKS
 from cad_core.learning.evaluation.plots import draw
 from cad_core.learning.evaluation.results import PAGE_FILE, RESULT_FILE, Result, Section, title_of
 from cad_core.learning.runs import write_json
@@ -37,11 +38,12 @@ def write_result(result: Result, folder: Path) -> None:
 
 def page(result: Result) -> str:
     heading = escape(result.heading)
+    task = f". Each patch is called {TASKS[result.task]}." if result.task else ""
     return "\n".join(
         [
             f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{heading}</title>',
             f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
-            f"<h1>{heading}</h1><p>{escape(result.data)}, the split named {result.split}</p>",
+            f"<h1>{heading}</h1><p>{escape(result.data)}, the split named {result.split}{task}</p>",
             f'<p class="note{" test" * result.is_test}">{escape(result.note)}</p>',
             *map(_section, result.sections.values()),
             f"<footer>{INTENDED_USE}</footer></html>",

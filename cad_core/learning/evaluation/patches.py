@@ -126,7 +126,7 @@ def patch_section(
     patients = patches.table["patient"][answers.rows]
     each_class = {name: (truths == n, chances[:, n]) for n, name in enumerate(names)}
     return Section(
-        f"{title}, {task}",
+        title,
         {"patches": len(truths), "patients": len(set(patients))},
         figures(slice(None)),
         intervals(patients, figures),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from cad_core.inference.manifest import Kind
+from cad_core.learning.catalogue import Task
 from cad_core.learning.patients import Standing
 from cad_core.learning.runs import read_json
 
@@ -75,6 +75,8 @@ class Result(Struct, frozen=True, kw_only=True):
     model: str
     data: str
     split: str
+    task: Task | None = None
+    """That was set on patches."""
     sample: str
     """The same in results that were measured on the same patches or images."""
     is_test: bool
@@ -109,6 +111,8 @@ def compare(results: Sequence[Result]) -> Comparison:
     cautions = [f"{each.model}: {each.note}" for each in results if not each.is_test]
     if len({each.sample for each in results}) > 1:
         cautions.insert(0, "These packs were not measured on the same data.")
+    if len({each.task for each in results} - {None}) > 1:
+        cautions.append("Their tasks differ, so accuracy and the mean AUC are not comparable.")
     return Comparison([(*names, cells) for names, cells in lines.items()], cautions)
 
 
@@ -120,6 +124,6 @@ def title_of(name: str) -> str:
     return _TITLES.get(name, name.replace("_", " ").capitalize())
 
 
-def recorded_as(name: str, section: Kind | str) -> str:
+def recorded_as(name: str, section: str) -> str:
     """The key among a manifest's results."""
     return name if section == "mass" else f"{name} {section}"

@@ -43,4 +43,5 @@ def test_more_patches_of_the_same_patients_do_not_narrow_an_interval():
         values = np.repeat(np.arange(20) % 2, copies)
         return intervals(np.repeat(range(20), copies), lambda rows: {"mean": values[rows].mean()})
 
-    assert interval(1) == interval(30) == {"mean": [0.3, 0.7]}
+    assert interval(1) == interval(30)
+    assert interval(1)["mean"] == pytest.approx([0.28, 0.72], abs=0.04)

@@ -24,8 +24,9 @@ from tests.support.datasets import MASS, breast, review_of, write_picture
 TINY = replace(
     defaults("scratch-cnn"),
     shapes={"scratch-cnn": Shape((16,), (0, 0, 0, 0), (8,) * 6, (4, 3, 4))},
+    size_px=84,
     batch=16,
-    steps=100,
+    steps=150,
     learning_rate=0.01,
     precision="float32",
 )
@@ -118,7 +119,7 @@ def test_the_bundled_detector_is_compared_on_the_same_patches(pack, collection, 
     ]
     rows, cautions = compare(results)
     assert all(next(cells for _, figure, cells in rows if figure == "AUC, lesion or normal"))
-    assert len(cautions) == 1 and "calibrated on" in cautions[0]
+    assert len(cautions) == 2 and "calibrated on" in cautions[0] and "tasks differ" in cautions[1]
     keys = review_of(DataSet(collection / "patches")).contents.rows
     assert results[1].mistakes and all(each.patch in keys for each in results[1].mistakes)
 

@@ -1,12 +1,11 @@
 from pathlib import Path
 
-from cad_core.learning.evaluation.froc import Outcome, breast_pairs, summarise
-
 from cad_core.curation.cases import Case, Lesion
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Spacing
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.findings import Finding
+from cad_core.learning.evaluation.froc import Outcome, breast_pairs, summarise
 
 BOX = Box(0, 0, 10, 10)
 

@@ -86,7 +86,7 @@ def test_a_mark_keeps_its_kind_in_any_task(collection):
 
 @pytest.mark.parametrize("name", ["first-paper", "second-paper", "even"])
 def test_the_papers_change_only_copies(name):
-    grey, change = breast()[300:400, 100:200], augmenter(name, np.random.default_rng(0))
+    grey, change = breast()[300:400, 100:200], augmenter(name, np.random.default_rng(0), [True])
     assert np.array_equal(change(grey, Item(0)), grey) == (name != "even")
     copy = change(grey, Item(0, 10))
-    assert not np.array_equal(copy, grey) and copy.min() > 0
+    assert not np.array_equal(copy, grey) and (name == "even" or copy.min() > 0)

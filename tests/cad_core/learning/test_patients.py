@@ -9,10 +9,11 @@ def named(*ids):
 
 def test_ids_can_be_checked_only_with_the_workstations_key(monkeypatch, tmp_path):
     seen = rosters(named("007", "A b"), named("9"))
-    verdicts = [
-        standing(seen, named(each, "5"))[0] for each in ("7", "a  B", "9", "8", "unknown:x")
-    ]
-    assert verdicts == ["training", "training", "validation", "unseen", "unknown"]
+    verdicts = [standing(seen, named(each, "5"))[0] for each in ("7", "a  B", "9", "8")]
+    assert verdicts == ["training", "training", "validation", "unseen"]
+    nameless = [Patient("stand-in", is_known=False)]
+    assert standing(seen, nameless)[0] == "unknown"
+    assert standing(rosters(nameless, named("9")), named("8"))[0] == "unknown"
     assert rosters(named("007", "A b"), named("9"))[0].training != seen[0].training
     monkeypatch.setenv("MAMMOSCOPE_HOME", str(tmp_path))
     assert standing(seen, named("007"))[0] == standing((), named("007"))[0] == "unknown"

@@ -37,7 +37,9 @@ def rows(y):
     return 1.0
 
 run = pathlib.Path(sys.argv[1])
-schedule = runs.Schedule(steps=2, learning_rate=0.1, constant_rate=True, averaging=0, checks=2, precision="float32")
+schedule = runs.Schedule(
+    steps=2, learning_rate=0.1, constant_rate=True, averaging=0, checks=2, precision="float32"
+)
 with status.claimed(run), status.watched(run):
     training.train(Course, schedule, run, print)
     os._exit(0)
