@@ -31,8 +31,8 @@ def chosen_settings(options: Namespace, architecture: str) -> Settings:
         start = PRESETS.get(options.preset) or defaults(options.architecture or architecture)
     given = given_settings(options)
     given |= {name: None for name in ("minutes", "patience") if given.get(name) == 0}
-    if given.keys() & {"epochs", "steps"} and not options.settings:
-        given.setdefault("minutes", None)  # A length that was asked for is not cut short.
+    if given.keys() & {"epochs", "steps"}:  # A length that was asked for is not cut short.
+        given = {"steps": None, "minutes": None} | given
     if given.get("from_scratch") == []:
         given["from_scratch"] = ARCHITECTURES[start.architecture].pretrained
     try:

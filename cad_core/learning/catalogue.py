@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from cad_core.errors import MammoscopeError
 from cad_core.inference.manifest import Kind
 
 Task = Literal["binary", "three-class", "five-class"]
@@ -45,6 +46,7 @@ BRANCHES = ("scratch-cnn", "inception-resnet-v2", "xception")
 """Of the triple CNN."""
 PRETRAINED = sorted({part for each in ARCHITECTURES.values() for part in each.pretrained})
 DEFAULT_CLASSIFIER, DEFAULT_DETECTOR = "resnet50", "hybrid"
+DETECTOR_STEPS = 6000
 
 
 class Shape(Struct, frozen=True, omit_defaults=True):
@@ -132,14 +134,29 @@ def defaults(architecture: str) -> Settings:
     """Settings that give a usable pack from a small data set in minutes."""
     settings = Settings(architecture=architecture)
     if ARCHITECTURES[architecture].is_detector:
-        return replace(settings, steps=6000, encoder_blocks=2, learning_rate=1.5e-4, patience=None)
+        return replace(settings, encoder_blocks=2, learning_rate=1.5e-4, patience=None)
     settings = replace(settings, minutes=8.0)
     if not ARCHITECTURES[architecture].pretrained:
         settings = replace(settings, learning_rate=2e-3)
     if architecture in _FIRST_PAPER:
         first, shapes = _FIRST_PAPER[architecture][0], {architecture: Shape((512, 512))}
         return replace(settings, trainable_from=first, shapes=shapes)
-    return replace(settings, shapes=_column(architecture, 1), size_px=100)
+    shapes = _column(architecture, 1)
+    if "scratch-cnn" in shapes:  # The last column's has a fraction of the activations.
+        shapes |= _column("scratch-cnn", 3)
+    return replace(settings, shapes=shapes, size_px=100)
+
+
+def check_shapes(settings: Settings) -> None:
+    """The first paper's heads may have any number of blocks; the second's layers are fixed."""
+
+    def lengths(shape: Shape) -> list[int]:
+        return [len(part) for part in astuple(shape)]
+
+    for name, usual in defaults(settings.architecture).shapes.items():
+        own = settings.shapes.get(name)
+        if own is None or (name in BRANCHES and lengths(own) != lengths(usual)):
+            raise MammoscopeError(f"the settings need a shape for {name}, such as {usual}")
 
 
 def _column(architecture: str, number: int) -> dict[str, Shape]:

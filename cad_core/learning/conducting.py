@@ -15,7 +15,7 @@ from cad_core.curation.cases import Case, read_cases
 from cad_core.curation.storage import refuse_occupied, staged
 from cad_core.errors import MammoscopeError
 from cad_core.inference.pack import MANIFEST_FILE, Pack
-from cad_core.learning.catalogue import ARCHITECTURES, defaults
+from cad_core.learning.catalogue import ARCHITECTURES, DETECTOR_STEPS, defaults
 from cad_core.learning.jobs import Job, fold_folder
 from cad_core.learning.patch_sets import holds_patches, open_patches
 from cad_core.learning.patients import Patient, rosters
@@ -153,7 +153,7 @@ def _hybrid(work: _Work, cases: list[Case], validation: list[Case]) -> Callable[
     shape = HybridShape(encoder_blocks=settings.encoder_blocks)
     recipe = HybridRecipe(shape, pretrained=not settings.from_scratch)
     schedule = Schedule(
-        steps=settings.steps or 1,
+        steps=settings.steps or DETECTOR_STEPS,
         minutes=settings.minutes,
         learning_rate=settings.learning_rate,
         precision=settings.precision,

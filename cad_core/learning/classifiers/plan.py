@@ -11,7 +11,7 @@ from cad_core.curation.words import LESIONS
 from cad_core.errors import MammoscopeError
 from cad_core.inference.manifest import Look, Tiling
 from cad_core.learning import tasks
-from cad_core.learning.catalogue import Settings
+from cad_core.learning.catalogue import Settings, check_shapes
 from cad_core.learning.patch_sets import PatchSet
 from cad_core.learning.runs import Schedule
 
@@ -26,6 +26,7 @@ class Plan:
     """It looks at the training and validation splits only."""
 
     def __init__(self, patches: PatchSet, settings: Settings, fold: int | None = None) -> None:
+        check_shapes(settings)
         self.patches, self.settings, self.fold = patches, settings, fold
         training, validation = patches.rows("train", fold), patches.rows("validation", fold)
         stated = patches.table[training]

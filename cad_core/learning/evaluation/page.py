@@ -18,12 +18,13 @@ from cad_core.learning.runs import write_json
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2128; background: white;
   max-width: 72em; margin: 2em auto; padding: 0 1em }
-h2 { margin: 1.8em 0 0 } h2 + p, h1 + p, footer { color: #57606a; margin-top: 0.2em }
+h1 { margin: 0 } h2 { margin: 1.8em 0 0 }
+h2 + p, h1 + p, footer { color: #57606a; margin-top: 0.2em }
 .note { padding: 0.6em 1em; border-left: 4px solid #bf8700; background: #fff8e5 }
 .note.test { border-color: #1a7f37; background: #eefbf1 }
 .tables { display: flex; flex-wrap: wrap; gap: 1.5em 3em; align-items: start }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-caption { text-align: left; font-weight: 600; white-space: nowrap }
+table { min-width: 14em; border-collapse: collapse; font-variant-numeric: tabular-nums }
+caption { text-align: left; font-weight: 600 }
 th, td { padding: 0.2em 0 0.2em 1.2em; border-bottom: 1px solid #d8dee4; text-align: right }
 th { font-weight: 400; color: #57606a } th:first-child { text-align: left; padding-left: 0 }
 svg { max-width: 100%; height: auto; margin-top: 1em }
@@ -43,7 +44,7 @@ def page(result: Result) -> str:
         [
             f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{heading}</title>',
             f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
-            f"<h1>{heading}</h1><p>{escape(result.data)}, the split named {result.split}{task}</p>",
+            f"<h1>{heading}</h1><p>{escape(result.data)}, {result.split} split{task}</p>",
             f'<p class="note{" test" * result.is_test}">{escape(result.note)}</p>',
             *map(_section, result.sections.values()),
             f"<footer>{INTENDED_USE}</footer></html>",
@@ -54,7 +55,7 @@ def page(result: Result) -> str:
 def _section(section: Section) -> str:
     counts = "; ".join(f"{name}: {count:,}" for name, count in section.counts.items())
     figures = {title_of(name): section.shown(name) for name in section.figures}
-    tables = [_table("Figures, with 95% intervals from resampling patients", figures)]
+    tables = [_table("Figures, with 95% intervals by patient", figures)]
     tables += [_table(title_of(name), rows) for name, rows in section.tables.items() if rows]
     draw(section.charts).savefig(svg := io.StringIO(), format="svg")
     return (

@@ -28,7 +28,7 @@ _TITLES = {
     "found_when_shown": "Found at the operating point",
     "false_marks_shown": "False marks an image at the operating point",
     "brier": "Brier score",
-    "confusion": "Confusion matrix: each row is a true class",
+    "confusion": "Confusion: truth by row",
 }
 
 

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import keras
 import pytest
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from cad_core.curation.dataset import DataSet
 from cad_core.curation.verdicts import READING, Reason, Verdict
 from cad_core.inference.pack import Pack
 from cad_core.learning.catalogue import Shape, defaults
+from cad_core.learning.classifiers import architectures, bases
 from cad_core.learning.evaluation.results import Result, compare
 from cad_core.learning.jobs import Job
 from cad_core.learning.patch_sets import open_patches
@@ -135,6 +137,24 @@ def test_a_run_is_not_resumed_with_other_settings_or_data(pack, collection, tmp_
     status = read_status(run)
     assert (status.state, "exclusions" in status.message) == (State.FAILED, True)
     assert Job.read(run).fingerprint == Job.read(collection / "p.run").fingerprint
+
+
+@pytest.mark.parametrize(("name", "branches"), [("triple-cnn", 3), ("resnet-vit", 0)])
+def test_the_joined_models_with_tiny_bases(collection, tmp_path, monkeypatch, name, branches):
+    def tiny_base(name, size_px):
+        layers = [keras.Input((size_px, size_px, 3)), keras.layers.Conv2D(4, 1, 34)]
+        return keras.Sequential(layers, name=name)
+
+    monkeypatch.setattr(bases, "build_base", tiny_base)
+    monkeypatch.setattr(architectures, "VIT_WIDTH", 24)
+    shapes = defaults(name).shapes | TINY.shapes
+    settings = replace(TINY, architecture=name, shapes=shapes, steps=2, encoder_blocks=1, batch=4)
+    write_json(tmp_path / "s.json", replace(settings, precision="mixed_bfloat16"))
+    options = "--settings", tmp_path / "s.json", "--from-scratch", "--fold", 1
+    assert command("train", collection / "patches.h5", "--out", tmp_path / "p", *options) == 0
+    result = evaluated(collection / "patches.h5", tmp_path / "p", tmp_path / "e", "--split", "test")
+    assert result.is_test
+    assert len(result.sections["patches"].tables["by_branch"]) == branches
 
 
 def test_missing_weights_are_an_error(collection, tmp_path, capsys):

@@ -111,6 +111,13 @@ def test_so_does_one_that_dies_between_any_two_writes(tmp_path, monkeypatch, unb
     assert np.array_equal(kept(tmp_path), unbroken)
 
 
+def test_float16_scales_the_loss(tmp_path):
+    courses, schedule = [], replace(SCHEDULE, precision="mixed_float16")
+    record = train(lambda: courses.append(Line()) or courses[0], schedule, tmp_path, print)
+    assert isinstance(courses[0].model.optimizer, keras.optimizers.LossScaleOptimizer)
+    assert (record.steps, record.hardware) == (12, "1 CPU, mixed_float16")
+
+
 def test_checkpoints_are_also_saved_by_time(tmp_path):
     schedule, said = replace(SCHEDULE, save_minutes=0), []
     with pytest.raises(ZeroDivisionError):
