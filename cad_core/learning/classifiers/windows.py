@@ -69,7 +69,7 @@ def _even(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _at_an_edge(grey: np.ndarray, rng: np.random.Generator, is_lesion: bool) -> np.ndarray:
     """Sometimes blanks a side or two, as the skin line or the image's border does.
 
-    Stored patches seldom show an edge, and many windows of a whole breast do. A lesion stays in view.
+    Stored patches seldom show an edge, and a breast's windows often do. A lesion stays in view.
     """
     y, x = (np.indices(grey.shape, np.float32) + 0.5) / len(grey) - 0.5
     for _ in range(rng.choice(3, p=_EDGE_ODDS)):

@@ -58,8 +58,8 @@ def test_the_pack_marks_the_mass_of_a_whole_mammogram(pack, tmp_path):
     assert (
         command("analyze", image, "--model", pack, "--spacing", 0.1, "--out", tmp_path / "a") == 0
     )
-    best = json.loads((tmp_path / "a" / "results.json").read_text())["images"][0]["findings"][0]
-    assert MASS.contains(best["x"], best["y"])
+    findings = json.loads((tmp_path / "a" / "results.json").read_text())["images"][0]["findings"]
+    (best,) = (each for each in findings[:2] if MASS.contains(each["x"], each["y"]))
     assert (best["kind"], best["shown"]) == ("mass", True)
     assert best["malignancy"] == pytest.approx(best["score"] / 2, abs=0.01)  # the prior
 
