@@ -80,7 +80,7 @@ def _to_unit(value: float, bounds: Any) -> float:
     return float((value - bounds.low + step / 2) / (bounds.high - bounds.low + step))
 
 
-def _from_unit(share: float, bounds: Any) -> float:
+def _from_unit(share: Any, bounds: Any) -> float:
     step = bounds.step or 0
     value = float(bounds.low + share * (bounds.high - bounds.low + step))
     return min(int(value), bounds.high) if step else value
