@@ -142,8 +142,9 @@ def defaults(architecture: str) -> Settings:
         first, shapes = _FIRST_PAPER[architecture][0], {architecture: Shape((512, 512))}
         return replace(settings, trainable_from=first, shapes=shapes)
     shapes = _column(architecture, 1)
-    if "scratch-cnn" in shapes:  # The last column's has a fraction of the activations.
-        shapes |= _column("scratch-cnn", 3)
+    if own := shapes.get("scratch-cnn"):
+        # The last column's sizes are the cheapest, but its dropout is too high for a short run.
+        shapes["scratch-cnn"] = replace(_TABLES["scratch-cnn"][3], dropouts=own.dropouts)
     return replace(settings, shapes=shapes, size_px=100)
 
 

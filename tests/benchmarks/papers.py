@@ -84,6 +84,7 @@ def trained(options, recipe, model):
         mammoscope(
             *("train", data, "--out", pack, "--architecture", model, "--task", "three-class"),
             *("--size", 100, "--minutes", options.minutes, "--public-data"),
+            *(["--augmentation", "first-paper"] if recipe == "paper" else []),
             *(["--from-scratch", *scratch] if scratch else []),
         )
     return Pack.read(pack), evaluated(data, pack, PATCHES).sections[PATCHES]
