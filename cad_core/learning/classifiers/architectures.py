@@ -15,8 +15,6 @@ from cad_core.learning.classifiers import bases
 from cad_core.learning.layers import EncoderBlock, Tensor, gelu
 
 VIT_WIDTH, VIT_HEADS = 768, 12
-_MOMENTUM = 0.8
-"""Of batch norms. Keras's 0.99 leaves their statistics far behind in a short run."""
 _VOTE = 2.0
 
 
@@ -50,15 +48,7 @@ def build(settings: Settings, size_px: int, classes: int) -> keras.Model:
         join.kernel.assign(_VOTE * np.tile(np.eye(classes), (len(BRANCHES), 1)))
     else:
         output = chances(settings.architecture)
-    model = keras.Model(patch, output)
-    for layer in all_layers(model):
-        if isinstance(layer, layers.BatchNormalization):
-            layer.momentum = _MOMENTUM
-    return model
-
-
-def all_layers(model: keras.Model) -> list[layers.Layer]:
-    return [inner for layer in model.layers for inner in getattr(layer, "layers", [layer])]
+    return keras.Model(patch, output)
 
 
 def _custom_cnn(x: Tensor, shape: Shape, name: str, settings: Settings) -> Tensor:

@@ -6,7 +6,7 @@ import functools
 
 import keras
 import numpy as np
-from keras import ops
+from keras import layers, ops
 
 from cad_core.learning import tasks
 from cad_core.learning.classifiers import architectures, pretraining
@@ -15,6 +15,8 @@ from cad_core.learning.classifiers.windows import augmenter, batches, windows
 from cad_core.learning.evaluation.classes import summarise
 from cad_core.learning.layers import Tensor
 
+_SETTLING = 4, 24
+"""The count and size of the batches that set the batch norms."""
 _MOST_CHECKED = 4000
 _LEAST_CHANCE = 1e-7
 
@@ -47,6 +49,7 @@ class ClassifierCourse:
 
     def check(self) -> dict[str, float]:
         """The loss weighs the classes as training does."""
+        self._settle_norms()
         plan, rows = self._plan, self._checked
         scored = [self.model.predict_on_batch(w) for w in batches(plan.patches, rows, plan.look)]
         chances = tasks.merged(
@@ -58,6 +61,27 @@ class ClassifierCourse:
         figures = summarise(truths, np.nan_to_num(chances), tasks.CLASSES[plan.task])
         shown = {name: figures[name] for name in ("accuracy", "balanced_accuracy", "auc")}
         return {"loss": round(float(np.average(losses, weights=weights)), 4), **shown}
+
+    def _settle_norms(self) -> None:
+        """Measures the batch norms' statistics afresh, on training patches and without dropout.
+
+        Running averages lag behind a short run, and dropout shifts what they see: either can make
+        a model that has learned well answer every patch alike.
+        """
+        plan, rng, (count, size) = self._plan, np.random.default_rng(0), _SETTLING
+        every = [inner for each in self.model.layers for inner in getattr(each, "layers", [each])]
+        rates = {each: each.rate for each in every if isinstance(each, layers.Dropout)}
+        change = augmenter(plan.settings.augmentation, rng, plan.targets > 0)
+        for dropout in rates:
+            dropout.rate = 0
+        for number in range(count):
+            for layer in every:
+                if isinstance(layer, layers.BatchNormalization):
+                    layer.momentum = number / (number + 1)
+            items = [plan.epoch[place] for place in rng.integers(len(plan.epoch), size=size)]
+            self.model(windows(plan.patches, items, plan.look, change), training=True)
+        for dropout, rate in rates.items():
+            dropout.rate = rate
 
 
 @functools.lru_cache(2)

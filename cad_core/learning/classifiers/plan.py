@@ -19,7 +19,7 @@ _USUAL_PX = (96, 128)
 _SMALL_WINDOW_MM = 19.0
 """One this small moves by half its side, since a breast would take too many quarters."""
 _SHORTEST_EPOCH = 10
-"""In steps. Fewer would not settle the batch norms before the first check."""
+"""In steps. With fewer, a small data set would be checked more than it is trained on."""
 
 
 class Plan:
