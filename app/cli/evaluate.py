@@ -8,13 +8,15 @@ from pathlib import Path
 import msgspec
 
 from app.cli.output import OK, WrongCall, progress, say, to_json
+from cad_core.curation.log import data_folder
 from cad_core.errors import MammoscopeError
-from cad_core.inference.pack import Pack, find_pack
+from cad_core.inference.pack import Pack
 from cad_core.learning.evaluation.measuring import Request, measure
 from cad_core.learning.evaluation.page import write_result
 from cad_core.learning.evaluation.plots import draw
 from cad_core.learning.evaluation.results import PAGE_FILE, Result, recorded_as
 from cad_core.learning.jobs import ALL_FOLDS, fold_folder
+from cad_core.workstation.packs import pack_named
 
 
 def run(options: Namespace) -> int:
@@ -53,7 +55,9 @@ def run(options: Namespace) -> int:
 def _packs(model: str) -> list[Pack]:
     folds = [fold_folder(Path(model), fold) for fold in ALL_FOLDS]
     try:
-        return list(map(Pack.read, folds)) if folds[0].is_dir() else [find_pack(model)]
+        return (
+            list(map(Pack.read, folds)) if folds[0].is_dir() else [pack_named(data_folder(), model)]
+        )
     except MammoscopeError as error:
         raise WrongCall(str(error)) from error
 
