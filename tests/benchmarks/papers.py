@@ -83,7 +83,7 @@ def trained(options, recipe, model):
         scratch = [part for part in options.from_scratch if part in ARCHITECTURES[model].pretrained]
         mammoscope(
             *("train", data, "--out", pack, "--architecture", model, "--task", "three-class"),
-            *("--size", 100, "--minutes", options.minutes, "--public-data"),
+            *("--size", 100, "--minutes", options.minutes),
             *(["--augmentation", "first-paper"] if recipe == "paper" else []),
             *(["--from-scratch", *scratch] if scratch else []),
         )
