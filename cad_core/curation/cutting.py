@@ -85,7 +85,7 @@ def cut(source: Source, recipe: Recipe, log: DecisionLog, lesion_shares: Sequenc
     lesions, problems = [], []
     for outline in source.outlines:
         try:
-            boxes = [box.transformed(canvas.to_canvas) for box in _boxes(outline, header)]
+            boxes = [box.transformed(canvas.to_canvas) for box in outline_boxes(outline, header)]
             lesions += [_Place(box, outline.label, outline.kind) for box in boxes]
         except UnreadableFile as error:
             problems.append(error)
@@ -131,7 +131,7 @@ def cut(source: Source, recipe: Recipe, log: DecisionLog, lesion_shares: Sequenc
     return Cut(facts, patches, pixels, overview, problems)
 
 
-def _boxes(outline: Outline, header: Header) -> list[Box]:
+def outline_boxes(outline: Outline, header: Header) -> list[Box]:
     image = Box(0, 0, header.columns, header.rows)
     if outline.box_px:
         if (inside := outline.box_px.overlap(image)).area < outline.box_px.area / 4:

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from cad_core.curation.log import data_folder
-from cad_core.curation.sources.find import _patient_key
+from cad_core.curation.sources.find import patient_key
 from cad_core.curation.storage import open_database, transaction
 from cad_core.inference.manifest import Roster
 
@@ -82,7 +82,7 @@ def _tokens(patients: Collection[Patient]) -> dict[str, list[str]]:
     """By the name of the key."""
     tokens: dict[str, list[str]] = {}
     if all(each.id for each in patients):
-        key, ids = _workstation_key(), [_patient_key(each.id) for each in patients]
+        key, ids = _workstation_key(), [patient_key(each.id) for each in patients]
         tokens[PUBLIC] = ids
         tokens[_hashed(key, "")] = [
             hmac.digest(key.encode(), i.encode(), "sha256").hex() for i in ids

@@ -102,11 +102,11 @@ def completed(found: Found, options: Options, progress: Progress) -> Found:
         if reason := excluded_by_header(header):
             left_out[reason] += 1
             continue
-        source.patient = _patient_key(
+        source.patient = patient_key(
             source.patient or folders.patient_in(header) or _stand_in(header)
         )
         if not is_placeholder(header.patient.id):
-            source.own_patient = _patient_key(header.patient.id)
+            source.own_patient = patient_key(header.patient.id)
         source.side = source.side or header.side or ""
         source.view = next((view for view in (source.view, header.view) if view in VIEWS), "")
         source.is_crop |= Label.CROP in header.labels and not source.outlines
@@ -138,7 +138,7 @@ def _stand_in(header: Header) -> str:
     return UNKNOWN_PATIENT + (header.study_uid if is_exam else str(header.path))
 
 
-def _patient_key(text: str) -> str:
+def patient_key(text: str) -> str:
     """A spreadsheet turns 007 into 7 or 7.0. Joining two patients is safer than splitting one."""
     number = re.fullmatch(r"0*(\d+)(\.0+)?", text)
     return number[1] if number else " ".join(text.casefold().split())

@@ -11,7 +11,7 @@ import numpy as np
 
 from cad_core.curation.cases import Case, read_cases
 from cad_core.curation.recipe import FOLDS
-from cad_core.curation.sources.find import _patient_key
+from cad_core.curation.sources.find import patient_key
 from cad_core.curation.tables import read_table
 from cad_core.errors import MammoscopeError, Progress, no_progress
 from cad_core.inference.manifest import Calibration, Kind
@@ -62,7 +62,7 @@ def measure(packs: Sequence[Pack], request: Request) -> Result:
 
 def _on_images(cases: Sequence[Case], runner: Runner, kind: Kind, request: Request) -> Section:
     manifest, densities = runner.pack.manifest, _densities(request.densities)
-    cases = [replace(c, density=densities.get(_patient_key(c.patient), c.density)) for c in cases]
+    cases = [replace(c, density=densities.get(patient_key(c.patient), c.density)) for c in cases]
     outcomes = read_all(cases, runner, manifest, request.given_mm, request.progress, kind)
     point = manifest.calibration.get(kind, Calibration()).operating_point
     return image_section(outcomes, point, kind)
@@ -138,13 +138,13 @@ def _densities(table: Path | None) -> dict[str, str]:
         return {}
     rows = read_table(table, ("patient", "density"), lambda row: (row["patient"], row["density"]))
     return {
-        _patient_key(patient): density.removesuffix(".0") for patient, density in rows if density
+        patient_key(patient): density.removesuffix(".0") for patient, density in rows if density
     }
 
 
 def _density_of_rows(patches: PatchSet, table: Path | None) -> np.ndarray:
     known = _densities(table)
-    own = [known.get(_patient_key(each.id or each.pseudonym), "") for each in patches.patients]
+    own = [known.get(patient_key(each.id or each.pseudonym), "") for each in patches.patients]
     if table and not any(own):
         raise MammoscopeError(f"{table} gives the density of none of these patients")
     return np.array(own)[patches.table["patient"]]

@@ -9,7 +9,7 @@ import numpy as np
 from cad_core.curation.canvas import source_header
 from cad_core.curation.cases import Case, Lesion
 from cad_core.curation.contents import CutImage
-from cad_core.curation.cutting import _boxes
+from cad_core.curation.cutting import outline_boxes
 from cad_core.curation.dataset import stamp
 from cad_core.curation.words import MALIGNANT, NORMAL
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile
@@ -42,7 +42,9 @@ def source_cases(
             continue
         try:
             header = source_header(source)
-            lesions = [Lesion(b, o.label == MALIGNANT) for o in outlines for b in _boxes(o, header)]
+            lesions = [
+                Lesion(b, o.label == MALIGNANT) for o in outlines for b in outline_boxes(o, header)
+            ]
         except UnreadableFile:
             continue  # The data set's build has named it already.
         cases.append(_case(image, tuple(lesions)))
