@@ -11,25 +11,41 @@ from pathlib import Path
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from app.crashes.log import watch_for_crashes
+from app.crashes.notice import watching
 from app.theme import apply_theme
 from app.window import MainWindow
 from cad_core.curation.log import data_folder
 from cad_core.errors import MammoscopeError
+from cad_core.workstation.policy import adopt_data_folder
 
 
-def open_window(paths: Sequence[Path]) -> int:
+def start_qt() -> QApplication:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Mammoscope")
+    application.setDesktopFileName("mammoscope")
     application.setWindowIcon(QIcon(str(files("resources") / "icons" / "mammoscope.svg")))
     apply_theme(application)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C
+    return application
+
+
+def open_window(paths: Sequence[Path]) -> int:
+    application = start_qt()
+    watch_for_crashes(_refuse)
     try:
+        adopt_data_folder()
         window = MainWindow(data_folder())
     except MammoscopeError as error:
-        print(error, file=sys.stderr)
-        QMessageBox.critical(None, "Mammoscope cannot start", str(error))
+        _refuse(str(error))
         return 1
-    window.show()
-    if paths:
-        window.reading.library.open(paths)
-    return application.exec()
+    with watching(window):
+        window.show()
+        if paths:
+            window.reading.library.open(paths)
+        return application.exec()
+
+
+def _refuse(reason: str) -> None:
+    print(reason, file=sys.stderr)
+    QMessageBox.critical(None, "Mammoscope cannot start", reason)

@@ -15,6 +15,7 @@ from app.activity import Activity
 from app.commands import Actions, Command, Group
 from app.help import Bindings, KeyList
 from app.jobs import Jobs
+from app.self_test.dialog import SelfTest
 from app.widgets import label, pop_up
 
 
@@ -30,7 +31,13 @@ class Page(QMainWindow):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.toolbar = self.addToolBar("Tools")
         self.toolbar.setMovable(False)
-        keys = Group("Help", (Command("keys", "Keys and mouse", "F1", self._list_keys),))
+        keys = Group(
+            "Help",
+            (
+                Command("keys", "Keys and mouse", "F1", self._list_keys),
+                Command("self-test", "Self-test…", "", lambda: pop_up(SelfTest(self))),
+            ),
+        )
         self.commands = Actions(self, self.toolbar, (*groups, keys))
         self._bindings = Bindings(self.commands, type(self).__name__)
         self._hint = label(role="quiet", wrap=False)

@@ -13,6 +13,7 @@ def home(tmp_path_factory, monkeypatch):
     """No test touches the user's own data."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("MAMMOSCOPE_HOME", str(folder))
+    monkeypatch.setattr("cad_core.workstation.policy.FILE", folder.with_suffix(".toml"))
     return folder
 
 

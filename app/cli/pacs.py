@@ -21,7 +21,7 @@ from cad_core.pacs.receiver import receiving
 from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.outbox import Outbox, Parcel
 from cad_core.workstation.retention import trim
-from cad_core.workstation.settings import Server, Settings, checked, load_settings
+from cad_core.workstation.settings import Server, Settings, checked, load_settings, refuse_locked
 
 _TRIM_EVERY_S = 600
 
@@ -32,7 +32,8 @@ def run(options: Namespace) -> int:
     if options.action == "retry":
         return _retry(home, settings)
     try:
-        settings = checked(_overridden(settings, options))
+        stored, settings = settings, checked(_overridden(settings, options))
+        refuse_locked(stored, settings)
     except MammoscopeError as error:
         raise WrongCall(str(error)) from error
     if options.action == "listen":

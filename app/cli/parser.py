@@ -27,6 +27,9 @@ COMMANDS = {
     "tune": "search for the layer sizes of the triple CNN's branches",
     "evaluate": "measure a pack on patches and whole mammograms",
 }
+SELF_TEST = "self-test"
+"""It opens a window, so it is not among the commands that `app.cli` runs."""
+_SELF_TEST_PURPOSE = "check this installation, and list its versions and devices"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -42,6 +45,7 @@ def build_parser() -> argparse.ArgumentParser:
         group.add_parser(name, help=purpose, description=purpose)
         for name, purpose in COMMANDS.items()
     )
+    group.add_parser(SELF_TEST, help=_SELF_TEST_PURPOSE, description=_SELF_TEST_PURPOSE)
     for command in (inspect, analyze):
         command.add_argument("paths", metavar="PATH", type=Path, nargs="+")
     for command in (inspect, models):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 from msgspec import Struct
@@ -41,6 +41,12 @@ class Form(QWidget, Generic[S]):
                 field.setText(", ".join(part) if isinstance(part, tuple) else part)
             else:
                 field.setValue(part)
+
+    def lock(self, locked: Collection[str], group: str = "") -> None:
+        """Greys out the fields whose names, after `group`, are among the locked."""
+        for name, field in self.fields.items():
+            if group + name in locked:
+                field.setEnabled(False)
 
     @property
     def value(self) -> S:

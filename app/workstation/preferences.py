@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from cad_core.errors import MammoscopeError
+from cad_core.workstation.policy import read_policy
 from cad_core.workstation.settings import load_settings, save_settings
 
 
@@ -20,6 +21,8 @@ class Preferences(QObject):
         super().__init__(parent)
         self.home = home
         self.now = load_settings(home)
+        self.locked = read_policy().locked
+        """What IT has fixed for this machine, by name."""
 
     def change(self, **fields: Any) -> None:
         """Only these fields are written, so two windows do not undo each other's settings."""

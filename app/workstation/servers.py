@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QVBoxLayout, QWidget
 
@@ -31,7 +34,13 @@ _ONLY_FOR = {
 
 
 class ServersPage(QWidget):
-    def __init__(self, servers: tuple[Server, ...], station: Form[Station], link: Link) -> None:
+    def __init__(
+        self,
+        servers: tuple[Server, ...],
+        station: Form[Station],
+        link: Link,
+        locked: Mapping[str, Any],
+    ) -> None:
         super().__init__()
         self._servers, self._station, self._link = list(servers), station, link
         self._typed = [""] * len(servers)
@@ -45,10 +54,17 @@ class ServersPage(QWidget):
         self.test, self.verdict = button("Test the connection", self._test), label()
         self.form.rows.addRow("", row_of(self.test, None))
         self.form.rows.addRow("", self.verdict)
-        self.add = button("Add", self._add)
+        self.add, remove = button("Add", self._add), button("Remove", self._remove)
+        self._is_locked = "servers" in locked
+        for each in (self.add, remove):
+            each.setEnabled(not self._is_locked)
+        self.form.lock(_TITLES if self._is_locked else ())
+        if "trusted_certificates" in locked:
+            self.form.lock(["authority_file"])
+            self.form.fields["authority_file"].setPlaceholderText(locked["trusted_certificates"])
         left, row = QVBoxLayout(), QHBoxLayout(self)
         left.addWidget(self.names)
-        left.addLayout(row_of(self.add, button("Remove", self._remove)))
+        left.addLayout(row_of(self.add, remove))
         row.addLayout(left, 1)
         row.addWidget(self.form, 3)
         self.names.currentRowChanged.connect(self._turn_to)
@@ -87,7 +103,9 @@ class ServersPage(QWidget):
         if row >= 0:
             self.form.show_value(self._servers[row])
             self.secret.setText(self._typed[row])
-            self.secret.setPlaceholderText("In the keyring" * self._servers[row].has_secret)
+            kept = "Your own, kept in the keyring" if self._is_locked else "In the keyring"
+            self.secret.setPlaceholderText(kept * self._servers[row].has_secret)
+            self.secret.setEnabled(self._servers[row].has_secret or not self._is_locked)
         self._show_fields()
 
     def _show_fields(self) -> None:

@@ -75,11 +75,17 @@ class SettingsDialog(Question):
         super().__init__(parent, "Settings", "Save")
         self._preferences, self._link, now = preferences, link, preferences.now
         self.station, self.retention = Form(now.station, _STATION), Form(now.retention, _RETENTION)
-        self.servers = ServersPage(now.servers, self.station, link)
+        locked = preferences.locked
+        self.servers = ServersPage(now.servers, self.station, link, locked)
         self.reading, self.protocol = Form(now, _READING), ProtocolEditor(now.protocol)
+        self.station.lock(locked, "station.")
+        self.retention.lock(locked, "retention.")
+        self.reading.lock(locked)
+        moving = f"To move it, move that folder and name it in {HOME_VARIABLE}"
         where = label(
-            f"All patient data is in {preferences.home}. To move it, move that folder and name it "
-            f"in {HOME_VARIABLE}. Studies with unsent work are never let go.",
+            f"All patient data is in {preferences.home}. "
+            f"{'Your administrator chose it' if 'data_folder' in locked else moving}. "
+            "Studies with unsent work are never let go.",
             "quiet",
         )
         self.tabs = QTabWidget()
@@ -88,6 +94,7 @@ class SettingsDialog(Question):
         self.tabs.addTab(_page(self.protocol, self.reading), "Reading")
         self.tabs.addTab(_page(self.retention, where), "Storage")
         self.fields.addRow(self.tabs)
+        self.say("Settings in grey are locked by your administrator." * bool(locked), "quiet")
         self.finished.connect(link.asking.cancel_all)
         self.resize(720, 520)
 

@@ -10,14 +10,20 @@ import keyring
 from keyring.errors import KeyringError, PasswordDeleteError
 
 from cad_core.errors import MammoscopeError
+from cad_core.workstation.policy import read_policy
 from cad_core.workstation.settings import Server, Station
 
 _SERVICE = "Mammoscope"
 
 
+def authority_file(server: Server) -> str:
+    """The certificates that a server is checked against; none means the usual ones."""
+    return read_policy().path("trusted_certificates", server.authority_file)
+
+
 def client_context(server: Server, station: Station) -> ssl.SSLContext:
     with _certificate_errors():
-        context = ssl.create_default_context(cafile=server.authority_file or None)
+        context = ssl.create_default_context(cafile=authority_file(server) or None)
         if station.certificate_file:
             context.load_cert_chain(station.certificate_file, password="")
     return context

@@ -19,7 +19,7 @@ from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.dicom.attributes import items, text
 from cad_core.imaging.dicom.file import read_whole
 from cad_core.pacs.query import MOST_MATCHES, RETURNED, Match, Query
-from cad_core.pacs.security import secret
+from cad_core.pacs.security import authority_file, secret
 from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.settings import Server, Station
 
@@ -103,7 +103,7 @@ class WebClient:
         session = _Session()
         # Patient data goes to the address in the settings and by no other way.
         session.trust_env, session.max_redirects = False, 0
-        session.verify = server.authority_file or True
+        session.verify = authority_file(server) or True
         session.cert = self._station.certificate_file or None
         if server.has_secret:
             if address.scheme != "https" and address.hostname not in _THIS_MACHINE:

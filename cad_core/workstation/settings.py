@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from cad_core.errors import MammoscopeError
 from cad_core.workstation.disk import write_safely
+from cad_core.workstation.policy import (
+    BadPolicy,
+    Policy,
+    by_name,
+    grouped,
+    read_policy,
+    refuse_unknown,
+)
 
 FILE = "workstation.json"
 FORMAT_VERSION = 1
@@ -106,11 +115,11 @@ class Settings(Struct, frozen=True):
 
 
 def load_settings(home: Path) -> Settings:
+    """What is locked, else what the user has chosen, else what is preset."""
+    policy = _checked_policy()
     try:
-        return msgspec.json.decode((home / FILE).read_bytes(), type=Settings)
-    except FileNotFoundError:
-        return Settings()
-    except (OSError, msgspec.DecodeError) as error:
+        return _from_names(policy.preset | _chosen(home) | policy.locked)
+    except msgspec.ValidationError as error:
         raise MammoscopeError(f"{home / FILE} cannot be read: {error}") from error
 
 
@@ -124,4 +133,54 @@ def checked(settings: Settings) -> Settings:
 
 
 def save_settings(home: Path, settings: Settings) -> None:
-    write_safely(home / FILE, msgspec.json.format(msgspec.json.encode(checked(settings))))
+    """Only what differs from the presets is stored, so that a new preset reaches everyone else."""
+    policy = _checked_policy()
+    usual = _to_names(_from_names(policy.preset))
+    own = {
+        name: value
+        for name, value in _to_names(checked(settings)).items()
+        if value != usual[name] and name not in policy.locked
+    }
+    overruled = {name: value for name, value in _chosen(home).items() if name in policy.locked}
+    stored = grouped({"format": FORMAT_VERSION} | own | overruled)
+    write_safely(home / FILE, msgspec.json.format(msgspec.json.encode(stored)))
+
+
+def refuse_locked(before: Settings, after: Settings) -> None:
+    """For changes that are not stored. To use only some of the servers is no change."""
+    if {*after.servers} <= {*before.servers}:
+        after = replace(after, servers=before.servers)
+    old, new = _to_names(before), _to_names(after)
+    for name in read_policy().locked:
+        if old.get(name) != new.get(name):
+            raise MammoscopeError(f"Your administrator has locked the setting {name}.")
+
+
+def _chosen(home: Path) -> dict[str, Any]:
+    try:
+        return by_name(msgspec.json.decode((home / FILE).read_bytes(), type=dict))
+    except FileNotFoundError:
+        return {}
+    except (OSError, msgspec.DecodeError) as error:
+        raise MammoscopeError(f"{home / FILE} cannot be read: {error}") from error
+
+
+def _checked_policy() -> Policy:
+    policy = read_policy()
+    for values in (policy.preset, policy.locked):
+        try:
+            known = _to_names(_from_names(values))
+        except msgspec.ValidationError as error:
+            raise BadPolicy(error) from error
+        refuse_unknown((name for name in values if "." in name), known)
+        for server in values.get("servers", ()):
+            refuse_unknown(server, Server.__struct_fields__)
+    return policy
+
+
+def _to_names(settings: Settings) -> dict[str, Any]:
+    return by_name(msgspec.to_builtins(settings))
+
+
+def _from_names(values: dict[str, Any]) -> Settings:
+    return msgspec.convert(grouped(values), Settings)

@@ -1,0 +1,1 @@
+"""What a crash leaves behind: a log with no patient data, and a message."""

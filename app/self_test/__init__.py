@@ -1,0 +1,1 @@
+"""`mammoscope self-test`: each part of the program, tried on images that it brings or makes."""

@@ -1,0 +1,102 @@
+"""The machine-wide file in which IT presets and locks settings for every user."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import platform
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import platformdirs
+
+from cad_core.curation.log import HOME_VARIABLE
+from cad_core.errors import MammoscopeError
+
+FILE = Path(
+    platformdirs.site_config_dir("Mammoscope", False) if os.name == "nt" else "/etc/mammoscope",
+    "policy.toml",
+)
+GROUPS = ("station", "retention")
+"""Each of their fields is set on its own, under a name such as `station.port`."""
+_PATHS = ("data_folder", "trusted_certificates")
+_NAMES = (*_PATHS, *GROUPS, "servers", "watched_folder")
+
+
+class BadPolicy(MammoscopeError):
+    """The file is refused whole: half a lock must not pass for one."""
+
+    def __init__(self, cause: object) -> None:
+        super().__init__(f"{FILE} cannot be used: {cause}")
+
+
+class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Values by name. A user's own rank between the two."""
+
+    preset: dict[str, Any] = {}
+    locked: dict[str, Any] = {}
+
+    def path(self, name: str, own: str) -> str:
+        return str(self.locked.get(name) or own or self.preset.get(name, ""))
+
+
+def read_policy() -> Policy:
+    try:
+        content = FILE.read_bytes()
+        # Notepad may add a byte order mark, and Windows PowerShell writes UTF-16.
+        text = content.decode("utf-16" if content.startswith(b"\xff\xfe") else "utf-8-sig")
+        policy = msgspec.convert(_filled(tomllib.loads(text)), Policy)
+    except FileNotFoundError:
+        return Policy()
+    except UnicodeError as error:
+        raise BadPolicy("save it as UTF-8") from error
+    except (OSError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise BadPolicy(error) from error
+    for table in (policy.preset, policy.locked):
+        refuse_unknown(table, _NAMES)
+        for name in table.keys() & _PATHS:
+            if not Path(str(table[name])).is_absolute():
+                raise BadPolicy(f"{name} must be a full path")
+    return Policy(by_name(policy.preset), by_name(policy.locked))
+
+
+def adopt_data_folder() -> None:
+    """To be called before anything asks for the data folder."""
+    if folder := read_policy().path("data_folder", os.environ.get(HOME_VARIABLE, "")):
+        os.environ[HOME_VARIABLE] = folder
+
+
+def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:
+    if unknown := sorted({*names} - {*known}):
+        raise BadPolicy(f"there is no setting {unknown[0]!r} in that place")
+
+
+def by_name(nested: Mapping[str, Any]) -> dict[str, Any]:
+    values = dict(nested)
+    for group in GROUPS:
+        if isinstance(values.get(group), dict):
+            values |= {f"{group}.{name}": value for name, value in values.pop(group).items()}
+    return values
+
+
+def grouped(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `by_name`."""
+    nested: dict[str, Any] = {}
+    for name, value in values.items():
+        group, _, field = name.rpartition(".")
+        (nested.setdefault(group, {}) if group else nested)[field] = value
+    return nested
+
+
+def _filled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _filled(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_filled(each) for each in value]
+    if isinstance(value, str):
+        host = platform.node().partition(".")[0]
+        return value.replace("{user}", getpass.getuser()).replace("{host}", host)
+    return value
