@@ -1,0 +1,12 @@
+"""Where code signing plugs in: a variable names a command, which is given the file to sign."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+
+def sign(file: Path, variable: str) -> None:
+    if command := os.environ.get(variable):
+        subprocess.run(f'{command} "{file.name}"', shell=True, check=True, cwd=file.parent)
