@@ -18,6 +18,7 @@ FILM_MM = 0.05
 """DDSM's films were scanned at 0.042 to 0.050 mm a pixel; which scanner is not recorded."""
 
 BOX_COLUMNS = ("x", "y", "width", "height")
+_DESCRIBING = ("mass shape", "mass margins", "calc type", "calc distribution")
 _PATHOLOGIES = {word: label for word, label in LABEL_WORDS.items() if label in (BENIGN, MALIGNANT)}
 
 
@@ -60,16 +61,19 @@ def original_size_mm(row: Row) -> tuple[float, float] | None:
     return height * FILM_MM, width * FILM_MM
 
 
+def is_malignant(row: Row) -> bool:
+    return meaning("pathology", row.needed("label"), _PATHOLOGIES) == MALIGNANT
+
+
 def read_cases(folder: Path, split: str) -> list[Case]:
     """The cases of one split, from the folder's mammograms.csv and masses.csv."""
-    descriptors = _descriptors(folder)
+    descriptors = read_descriptors(folder)
     lesions, listed = defaultdict(list), set()
 
     def lesion(row: Row) -> tuple[str, Lesion]:
         box_px = Box(*map(row.number, BOX_COLUMNS))
-        malignant = meaning("pathology", row.needed("label"), _PATHOLOGIES) == MALIGNANT
         words = descriptors.get(Path(row["crop"]).stem, frozenset())
-        return row["file"], Lesion(box_px, malignant, words)
+        return row["file"], Lesion(box_px, is_malignant(row), words)
 
     for file, each in read_table(folder / "masses.csv", ("file", "label", *BOX_COLUMNS), lesion):
         lesions[file].append(each)
@@ -100,12 +104,12 @@ def read_cases(folder: Path, split: str) -> list[Case]:
     return chosen
 
 
-def _descriptors(folder: Path) -> dict[str, frozenset[str]]:
+def read_descriptors(folder: Path) -> dict[str, frozenset[str]]:
     """From CBIS-DDSM's case descriptions, if they are there, by the name of the lesion's crop."""
 
     def described(row: Row) -> tuple[str, frozenset[str]]:
-        words = f"{row['mass shape']}-{row['mass margins']}-BIRADS_{row['assessment']}"
+        words = "-".join((*(row[name] for name in _DESCRIBING), f"BIRADS_{row['assessment']}"))
         return row["cropped image file path"].partition("/")[0], frozenset(words.split("-"))
 
-    tables = sorted(folder.glob("case-descriptions/mass_*.csv"))
-    return dict(pair for table in tables for pair in read_table(table, ["mass shape"], described))
+    tables = sorted(folder.glob("case-descriptions/*.csv"))
+    return dict(pair for table in tables for pair in read_table(table, ["assessment"], described))

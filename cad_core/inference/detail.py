@@ -9,10 +9,9 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-COARSEST_PX = 20
-TEXTURE_PX = (0.7, 4.0)
+COARSEST_PX = 10
+TEXTURE_PX = (0.6, 2.5)
 NEIGHBOURHOOD_PX = 28
-_OUTLIER = 2.5
 _FLATTEST = 0.4
 
 
@@ -28,16 +27,15 @@ def evened(detail: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """Detail in units of the texture around it, to which calcifications themselves add little."""
     fine, coarse = (_local_mean(detail, inside, sigma_px) for sigma_px in TEXTURE_PX)
     texture = np.abs(fine - coarse)
-    usual = _local_mean(texture, inside, NEIGHBOURHOOD_PX)
-    usual = _local_mean(np.minimum(texture, _OUTLIER * usual), inside, NEIGHBOURHOOD_PX)
+    texture += 0.25 * np.median(texture[inside][::7]) + 1e-4
+    usual = np.exp(_local_mean(np.log(texture), inside, NEIGHBOURHOOD_PX))
     # Where the grey is clipped there is no texture, and what is left must not be blown up.
-    least = max(_FLATTEST * float(np.median(usual[inside][::7])), 1e-3)
-    return np.asarray(detail / np.maximum(usual, least))
+    return np.asarray(detail / np.maximum(usual, _FLATTEST * np.median(usual[inside][::7])))
 
 
 def softened(detail: np.ndarray) -> np.ndarray:
     """Near unit variance, with a coarse calcification only a few times as bright as a fine one."""
-    return np.asarray(2 * np.arcsinh(detail / 6))
+    return np.asarray(3 * np.arcsinh(detail / 7))
 
 
 def blurred(pixels: np.ndarray, sigma_px: float) -> np.ndarray:

@@ -34,6 +34,8 @@ class Tiling(Struct, frozen=True):
     """How many mirrored and transposed copies of the image are scored and averaged."""
     coarse_mm_per_px: Millimetres | None = None
     """If set, a second look at this scale, where a large lesion fits the model's view."""
+    skin_mm: Annotated[float, Meta(gt=0, le=20)] = 6.0
+    """Scores fade to nothing over this depth under the skin."""
 
     def __post_init__(self) -> None:
         step = self.shrink_step_px or self.window_px

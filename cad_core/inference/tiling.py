@@ -28,7 +28,6 @@ TURNS = (
     Orientation(transpose=True, flip_y=True),
 )
 MARGIN_PX = 8
-SKIN_MM = 6.0
 BATCH_PIXELS = 2**19
 
 
@@ -65,7 +64,7 @@ def score_breast(
             sums[cells] += turn.undo(grid).repeat(repeats, 0).repeat(repeats, 1) * taper[..., None]
             weights[cells] += taper
     assert sums is not None
-    trust = _trust(breast, weights.shape, tiling.mm_per_px)
+    trust = _trust(breast, weights.shape, tiling)
     scores = sums * (trust / np.maximum(weights, 1e-12))[..., None]
     step_x, step_y = image.stored_px
     extent = Box(
@@ -86,7 +85,7 @@ def _axis(length: int, tiling: Tiling) -> tuple[int, int, range]:
     return window, last + window, range(0, last + 1, tiling.stride_px)
 
 
-def _trust(breast: np.ndarray, cells: tuple[int, ...], mm_per_px: float) -> np.ndarray:
+def _trust(breast: np.ndarray, cells: tuple[int, ...], tiling: Tiling) -> np.ndarray:
     """For each cell: 0 off the breast, rising to 1 under the skin. The chest wall is on the left.
 
     Digital images show the skin and nipple brightly, and a model trained on film, which hides
@@ -95,10 +94,10 @@ def _trust(breast: np.ndarray, cells: tuple[int, ...], mm_per_px: float) -> np.n
     up_to_skin = np.maximum.accumulate(breast[:, ::-1], axis=1)[:, ::-1]
     rows = np.flatnonzero(breast.any(1))
     up_to_skin[: rows[0]], up_to_skin[rows[-1] :] = up_to_skin[rows[0]], up_to_skin[rows[-1]]
-    depth_mm = cv2.distanceTransform(up_to_skin.astype(np.uint8), cv2.DIST_L2, 5) * mm_per_px
+    depth_px = cv2.distanceTransform(up_to_skin.astype(np.uint8), cv2.DIST_L2, 5)
     trusted, covered = (
         cv2.resize(each.astype(np.float32), cells[::-1], interpolation=cv2.INTER_AREA)
-        for each in (np.minimum(depth_mm / SKIN_MM, 1) * breast, breast)
+        for each in (np.minimum(depth_px * (tiling.mm_per_px / tiling.skin_mm), 1) * breast, breast)
     )
     return np.asarray(trusted / np.maximum(covered, 1e-6))
 

@@ -23,20 +23,21 @@ class FoldedConv(layers.Layer):
     keeping the scale apart leaves the kernel in the range that it was pretrained in.
     """
 
-    def __init__(self, filters: int, size: int, stride: int = 1, **kwargs: Any) -> None:
+    def __init__(self, filters: int, size: int | tuple[int, int], stride: int = 1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.filters, self.size, self.stride = filters, size, stride
+        self.filters, self.stride = filters, stride
+        self.size = (size, size) if isinstance(size, int) else size
 
     def build(self, shape: tuple[int, ...]) -> None:
-        self.kernel = self.add_weight((self.size, self.size, shape[-1], self.filters), "he_normal")
+        self.kernel = self.add_weight((*self.size, shape[-1], self.filters), "he_normal")
         self.scale = self.add_weight((self.filters,), "ones", trainable=False)
         self.bias = self.add_weight((self.filters,), "zeros")
 
     def call(self, x: Tensor) -> Tensor:
         padding = "same"
-        if self.stride > 1 and self.size > 1:
+        if self.stride > 1 and self.size[0] > 1:
             # The pretrained weights expect even padding; strided "same" pads one side only.
-            edge = (self.size // 2,) * 2
+            edge = (self.size[0] // 2,) * 2
             x, padding = ops.pad(x, ((0, 0), edge, edge, (0, 0))), "valid"
         return ops.conv(x, self.kernel * self.scale, self.stride, padding) + self.bias
 

@@ -17,9 +17,15 @@ DESCRIPTOR_WEIGHT = 0.15
 SMOOTHING = 0.05
 
 
-def window_loss(targets: Tensor, logits: Tensor) -> Tensor:
-    """Cross-entropy over cells. A window's worst normal cell counts extra: it is a false mark."""
+def window_loss(targets: Tensor, logits: Tensor, loosely: bool = False) -> Tensor:
+    """Cross-entropy over cells. A window's worst normal cell counts extra: it is a false mark.
+
+    `loosely` is for lesions that fill only part of their box: the model picks the cells to learn.
+    """
     core, cells = targets[..., CORE], (1, 2)
+    if loosely:
+        believed = core * ops.stop_gradient(ops.sigmoid(logits[..., 0]) + 1e-4)
+        core = believed / (ops.sum(believed, cells, keepdims=True) + 1e-12)
     false = targets[..., NORMAL] * ops.softplus(logits[..., 0])
     answers = targets[..., MALIGNANT:] * (1 - 2 * SMOOTHING) + SMOOTHING
     wrong = ops.binary_crossentropy(answers, logits[..., 1:], from_logits=True)
@@ -31,6 +37,12 @@ def window_loss(targets: Tensor, logits: Tensor) -> Tensor:
     return ops.sum(core * on_lesion + NORMAL_CELL_WEIGHT * false, cells) + (
         WORST_CELL_WEIGHT * ops.max(false, cells)
     )
+
+
+def two_kind_loss(targets: Tensor, logits: Tensor) -> Tensor:
+    """For the targets and logits of masses, followed by those of calcifications."""
+    masses, calcifications = zip(ops.split(targets, 2, -1), ops.split(logits, 2, -1), strict=True)
+    return window_loss(*masses) + window_loss(*calcifications, loosely=True)
 
 
 class FineTuner(keras.optimizers.Adam):

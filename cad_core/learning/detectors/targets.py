@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cad_core.curation.cases import Lesion
+from cad_core.curation.crops import Crop
 
 DESCRIPTORS = (
     {"SPICULATED"},
@@ -21,6 +22,18 @@ DESCRIPTORS = (
 )
 """Extra things to predict of a lesion, which teach the model what radiologists look at."""
 
+CALCIFICATION_DESCRIPTORS = (
+    {"PLEOMORPHIC"},
+    {"AMORPHOUS"},
+    {"PUNCTATE", "ROUND_AND_REGULAR"},
+    {"FINE_LINEAR_BRANCHING"},
+    {"LUCENT_CENTER", "LUCENT_CENTERED", "COARSE", "EGGSHELL", "DYSTROPHIC", "VASCULAR", "SKIN"},
+    {"LINEAR", "SEGMENTAL"},
+    {"BIRADS_2"},
+    {"BIRADS_5"},
+    {"BIRADS_4", "BIRADS_5"},
+)
+
 OUTPUTS = 2 + len(DESCRIPTORS)
 NORMAL, CORE, DESCRIBED, MALIGNANT = range(4)
 """The first channels of a target: three weights, then the answers from malignancy on."""
@@ -30,13 +43,12 @@ _CLEAR_RADIUS = 1.2
 
 
 def cell_targets(points: np.ndarray, lesions: Iterable[Lesion], cell_px: float) -> np.ndarray:
-    """Targets for cells centred on `points` (rows, columns, xy), in the lesions' coordinates.
+    """Targets for cells centred on `points` (a square of x, y), in the lesions' coordinates.
 
     A lesion's core weighs 1 whatever its size. Its rim is neither lesion nor normal, because
     outlines are loose.
     """
-    targets = np.zeros((*points.shape[:2], MALIGNANT + OUTPUTS - 1), np.float32)
-    targets[..., NORMAL] = 1
+    targets = normal_targets(len(points))
     for lesion in lesions:
         box = lesion.box_px
         radii = np.maximum((box.width / 2, box.height / 2), cell_px)
@@ -50,4 +62,18 @@ def cell_targets(points: np.ndarray, lesions: Iterable[Lesion], cell_px: float) 
         targets[core, DESCRIBED] = bool(lesion.descriptors)
         answers = [bool(words & lesion.descriptors) for words in DESCRIPTORS]
         targets[core, MALIGNANT:] = (lesion.malignant, *answers)
+    return targets
+
+
+def normal_targets(cells: int) -> np.ndarray:
+    targets = np.zeros((cells, cells, MALIGNANT + OUTPUTS - 1), np.float32)
+    targets[..., NORMAL] = 1
+    return targets
+
+
+def crop_targets(crop: Crop, cells: int) -> np.ndarray:
+    """The answers for a calcification crop in every cell. Its place is still to be set."""
+    targets = normal_targets(cells)
+    answers = [bool(words & crop.descriptors) for words in CALCIFICATION_DESCRIPTORS]
+    targets[..., DESCRIBED:] = (bool(crop.descriptors), crop.malignant, *answers)
     return targets
