@@ -33,18 +33,29 @@ def check_shortcuts(contents: Contents, among: np.ndarray) -> list[Shortcut]:
         "malignant or benign": (labels == words.MALIGNANT, labels == words.BENIGN),
     }
     found = []
+    folds = contents.by_patch([image.entry.place.fold for image in contents.images])
     for task, (positive, negative) in tasks.items():
-        fewer = min((positive & among).sum(), (negative & among).sum())
-        if fewer < _LEAST_PATCHES:
-            continue
-        rows = np.flatnonzero((positive | negative) & among)
-        for feature, values in _features(contents, rows, positive[rows]).items():
-            score = auc(values, positive[rows])
-            score = score if feature == TOGETHER else max(score, 1 - score)
-            limit = NATURAL_ALARM_AUC if feature in _NATURAL else ALARM_AUC
-            # In a small set a high figure may be luck: it must stand clear of chance too.
-            is_clear = score - 0.5 > 2 * np.sqrt(score * (1 - score) / fewer)
-            found.append(Shortcut(task, feature, score, limit, bool(score >= limit and is_clear)))
+        if min((positive & among).sum(), (negative & among).sum()) >= _LEAST_PATCHES:
+            rows = np.flatnonzero((positive | negative) & among)
+            features = _features(contents, rows, positive[rows])
+            found += shortcuts_in(task, features, positive[rows], folds[rows])
+    return found
+
+
+def shortcuts_in(
+    task: str, features: dict[str, np.ndarray], positive: np.ndarray, folds: np.ndarray
+) -> list[Shortcut]:
+    """How well each feature tells the positive patches from the others, and all of them at once."""
+    if len(np.unique(folds)) > 1:
+        features = {**features, TOGETHER: _held_out_scores([*features.values()], positive, folds)}
+    found, fewer = [], min(positive.sum(), (~positive).sum())
+    for feature, values in features.items():
+        score = auc(values, positive)
+        score = score if feature == TOGETHER else max(score, 1 - score)
+        limit = NATURAL_ALARM_AUC if feature in _NATURAL else ALARM_AUC
+        # In a small set a high figure may be luck: it must stand clear of chance too.
+        is_clear = score - 0.5 > 2 * np.sqrt(score * (1 - score) / fewer)
+        found.append(Shortcut(task, feature, score, limit, bool(score >= limit and is_clear)))
     return found
 
 
@@ -64,7 +75,7 @@ def _features(contents: Contents, rows: np.ndarray, positive: np.ndarray) -> dic
     origins = [f"{i.entry.batch} {i.facts.is_crop} {i.facts.bits}" for i in images]
     origin = np.unique(contents.by_patch(origins)[rows], return_inverse=True)[1]
     spacing_mm = contents.by_patch([image.facts.spacing_mm for image in images])[rows]
-    features = {
+    return {
         "padding": patches["padding"],
         "background": np.round(1 - patches["tissue"], 2),
         "size": np.round(spacing_mm**2 * (1 - patches["padding"]), 6),
@@ -72,10 +83,6 @@ def _features(contents: Contents, rows: np.ndarray, positive: np.ndarray) -> dic
         "sharpness": patches["sharpness"],
         "source": (np.bincount(origin, positive) / np.bincount(origin))[origin],
     }
-    folds = contents.by_patch([image.entry.place.fold for image in images])[rows]
-    if len(np.unique(folds)) > 1:
-        features[TOGETHER] = _held_out_scores(list(features.values()), positive, folds)
-    return features
 
 
 def _held_out_scores(

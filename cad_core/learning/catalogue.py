@@ -41,6 +41,9 @@ ARCHITECTURES = {
     "xception": Architecture("Xception", ("xception",)),
     "triple-cnn": Architecture("Triple CNN", ("inception-resnet-v2", "xception")),
     "hybrid": Architecture("The bundled hybrid's design", ("resnet50", "vit"), is_detector=True),
+    "triple": Architecture(
+        "The bundled triple's design", ("inception-resnet-v2", "xception"), is_detector=True
+    ),
 }
 BRANCHES = ("scratch-cnn", "inception-resnet-v2", "xception")
 """Of the triple CNN."""
@@ -133,7 +136,9 @@ _FIRST_PAPER = {
 def defaults(architecture: str) -> Settings:
     """Settings that give a usable pack from a small data set in minutes."""
     settings = Settings(architecture=architecture)
-    if ARCHITECTURES[architecture].is_detector:
+    if architecture == "triple":
+        return replace(settings, steps=3000, learning_rate=1.2e-4, patience=None)
+    if architecture == "hybrid":
         return replace(settings, encoder_blocks=2, learning_rate=1.5e-4, patience=None)
     settings = replace(settings, minutes=8.0)
     if not ARCHITECTURES[architecture].pretrained:

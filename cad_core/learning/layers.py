@@ -23,7 +23,9 @@ class FoldedConv(layers.Layer):
     keeping the scale apart leaves the kernel in the range that it was pretrained in.
     """
 
-    def __init__(self, filters: int, size: int | tuple[int, int], stride: int = 1, **kwargs: Any) -> None:
+    def __init__(
+        self, filters: int, size: int | tuple[int, int], stride: int = 1, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.filters, self.stride = filters, stride
         self.size = (size, size) if isinstance(size, int) else size

@@ -54,7 +54,9 @@ class Tissue:
         header = film.header()
         assert header.spacing
         stored = load(header).grey
-        rows, columns = (np.multiply(stored.shape, header.spacing.mm) / mm_per_px).round().astype(int)
+        rows, columns = (
+            (np.multiply(stored.shape, header.spacing.mm) / mm_per_px).round().astype(int)
+        )
         inside = np.ones((rows, columns), bool)
         if not isinstance(film, Crop):
             inside = find_breast(stored).at_size(rows, columns) > 0

@@ -35,7 +35,9 @@ class CalcificationLessons:
     ) -> None:
         self._look, self._classes, self._scorer = look, classes, scorer
         tiling = look.tiling
-        self.sampler = CalcificationSampler(*lessons(crops, views), tiling.mm_per_px, tiling.cell_px)
+        self.sampler = CalcificationSampler(
+            *lessons(crops, views), tiling.mm_per_px, tiling.cell_px
+        )
         self._to_mine = itertools.cycle(self.sampler.views[::2] + self.sampler.views[1::2])
         self._held_out = [
             (crop, Tissue.prepare(crop, tiling.mm_per_px))
@@ -71,13 +73,21 @@ class CalcificationLessons:
         return maps[0], find_lesions(maps, whole_px, Spacing(mm, mm, "model"))
 
 
-def lessons(crops: Sequence[Crop], views: Sequence[View]) -> tuple[list[Crop], list[View]]:
-    """The crops and views to train on. A mass counts only if its patient has no calcifications."""
+def lessons(
+    crops: Sequence[Crop], views: Sequence[View], split: str = "train"
+) -> tuple[list[Crop], list[View]]:
+    """The crops of a split, and the views that serve as normal tissue.
+
+    A mass crop or a view serves only if its patient has no calcifications.
+    """
     held_out = {view.patient for view in views if view.clusters_px}
     calcified = {crop.patient for crop in crops if crop.kind == "calcification"}
-    return [
+    chosen = [
         crop
         for crop in crops
-        if crop.split == "train"
+        if crop.split == split
         and crop.patient not in (calcified if crop.kind == "mass" else held_out)
-    ], [view for view in views if view.split == "train" and view.patient not in calcified]
+    ]
+    return chosen, [
+        each for each in views if each.split == "train" and each.patient not in calcified
+    ]

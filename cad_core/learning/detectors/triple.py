@@ -40,7 +40,9 @@ def scratch_cnn() -> keras.Model:
 
 def inception_resnet(base: keras.Model) -> keras.Model:
     """From Keras's InceptionResNetV2, whose weights it takes over."""
-    norms = {id(each.input): each for each in base.layers if isinstance(each, layers.BatchNormalization)}
+    norms = {
+        id(each.input): each for each in base.layers if isinstance(each, layers.BatchNormalization)
+    }
     shares = {id(each.input[1]): each.scale for each in base.layers if _is_residual(each)}
 
     def slide(layer: layers.Layer, x: Tensor) -> Tensor:
@@ -65,6 +67,8 @@ def xception(base: keras.Model) -> keras.Model:
             layer.padding = "same"
         if isinstance(layer, layers.BatchNormalization):
             layer.momentum = 0.95
+        if layer.name == "block1_conv1":
+            x = ops.concatenate([x] * 3, -1)
         return layer(x)
 
     return _branch(base, "block13_sepconv1_act", slide)
@@ -94,7 +98,9 @@ def triple(branches: list[keras.Model], say: np.ndarray) -> keras.Model:
     return keras.Model(image, chances, name="triple")
 
 
-def _branch(base: keras.Model, cells_at: str, slide: Callable[[Any, Tensor], Tensor]) -> keras.Model:
+def _branch(
+    base: keras.Model, cells_at: str, slide: Callable[[Any, Tensor], Tensor]
+) -> keras.Model:
     both = keras.Model(base.input, [base.get_layer(cells_at).output, base.output])
     image = keras.Input((None, None, 1))
     slid = keras.models.clone_model(both, image, lambda layer: layer, slide)

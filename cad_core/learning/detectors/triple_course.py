@@ -5,21 +5,24 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import keras
 import numpy as np
 from keras import layers
 
-from cad_core.curation.cases import read_cases
-from cad_core.curation.crops import read_crops, read_views
+from cad_core.curation.cases import Case
+from cad_core.curation.crops import Crop, View
 from cad_core.inference.manifest import Look, ScoreClass, Tiling
+from cad_core.learning.classifiers.bases import build_base, load_base
 from cad_core.learning.detectors import triple
+from cad_core.learning.detectors.calcification_windows import CalcificationSampler
 from cad_core.learning.detectors.calcifications import CalcificationLessons
+from cad_core.learning.detectors.mass_windows import WindowSampler
 from cad_core.learning.detectors.masses import MassLessons
 from cad_core.learning.detectors.objective import FineTuner, two_kind_loss
 from cad_core.learning.detectors.targets import NORMAL
 from cad_core.learning.detectors.triple import CELL_PX, STEP_PX
+from cad_core.learning.imagenet import Weights
 
 CLASSES = (
     ScoreClass("normal"),
@@ -38,9 +41,37 @@ _WIDE_FROM = 0.8
 _OTHER_KIND_WEIGHT = 0.1
 
 
-def _inception_resnet(pretrained: bool) -> keras.Model:
-    import irv2
-    model = triple.inception_resnet(irv2.base(pretrained))
+@dataclass(frozen=True)
+class Material:
+    """All that the triple learns from and is calibrated on."""
+
+    cases: list[Case]
+    validation: list[Case]
+    crops: list[Crop]
+    views: list[View]
+
+
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    base: str | None
+    build: Callable[[Weights | None], keras.Model]
+    """From its base's ImageNet weights, if they are given."""
+    share: float
+    """Of the run's steps and time."""
+    scratch_pace: float
+    """Without those weights, its learning rate is this many times the run's."""
+
+
+def _base(name: str, weights: Weights | None) -> keras.Model:
+    base = build_base(name, WINDOWS[1])
+    if weights:
+        load_base(base, weights)
+    return base
+
+
+def _inception_resnet(weights: Weights | None) -> keras.Model:
+    model = triple.inception_resnet(_base("inception-resnet-v2", weights))
     names = [layer.name for layer in model.layers]
     # The stem's filters suit any picture, and the last stage has half the weights to overfit with.
     for layer in model.layers[: names.index("mixed_5b")] + model.layers[names.index("mixed_7a") :]:
@@ -48,59 +79,58 @@ def _inception_resnet(pretrained: bool) -> keras.Model:
     return model
 
 
-def _xception(pretrained: bool) -> keras.Model:
-    base = keras.applications.Xception(False, None, input_shape=(None, None, 1))
-    for block in range(5, 13):  # the middle flow starts near the identity, so it learns sooner
+def _xception(weights: Weights | None) -> keras.Model:
+    base = _base("xception", weights)
+    for block in (
+        () if weights else range(5, 13)
+    ):  # Near the identity, the middle flow learns sooner.
         gamma = base.get_layer(f"block{block}_sepconv3_bn").gamma
         gamma.assign(0.1 * gamma)
     return triple.xception(base)
 
 
-@dataclass(frozen=True)
-class Branch:
-    name: str
-    build: Callable[[bool], keras.Model]
-    """Takes whether to load ImageNet weights, which a model about to be restored can do without."""
-    learning_rate: float
-    time_share: float
-
-
 BRANCHES = (
-    Branch("scratch CNN", lambda _: triple.scratch_cnn(), 1.5e-3, 0.1),
-    Branch("InceptionResNetV2", _inception_resnet, 1.2e-4, 0.6),
-    Branch("Xception", _xception, 5e-4, 0.3),
+    Branch("scratch CNN", None, lambda _: triple.scratch_cnn(), 0.35, 12.5),
+    Branch("InceptionResNetV2", "inception-resnet-v2", _inception_resnet, 0.45, 1),
+    Branch("Xception", "xception", _xception, 0.2, 4),
 )
 
 
 class BranchCourse:
-    def __init__(self, model: keras.Model, data: Path) -> None:
+    def __init__(self, model: keras.Model, material: Material) -> None:
         self.model = model
         model.compile(FineTuner(global_clipnorm=5.0), two_kind_loss, jit_compile=False)
         chances = layers.Lambda(triple.five_classes, dtype="float32")(model.output)
         scorer = keras.Model(model.input, chances)
         scorer.compile(jit_compile=False)
-        cases = (read_cases(data, split) for split in ("train", "validation"))
+        teaching = CLASSES, scorer.predict_on_batch
         self._lessons = (
-            MassLessons(*cases, MASS_LOOK, CLASSES, scorer.predict_on_batch),
-            CalcificationLessons(
-                read_crops(data),
-                read_views(data),
-                CALCIFICATION_LOOK,
-                CLASSES,
-                scorer.predict_on_batch,
-            ),
+            MassLessons(material.cases, material.validation, MASS_LOOK, *teaching),
+            CalcificationLessons(material.crops, material.views, CALCIFICATION_LOOK, *teaching),
         )
 
     def batch(self, rng: np.random.Generator, done: float) -> tuple[np.ndarray, np.ndarray]:
-        windows, targets = [], []
-        for kind, lessons in enumerate(self._lessons):
+        for lessons in self._lessons:
             lessons.mine(rng, done)
-            pixels, own = lessons.sampler.batch(rng, *(WINDOWS, WIDE_WINDOWS)[done >= _WIDE_FROM])
-            other = np.zeros_like(own)
-            other[..., NORMAL] = _OTHER_KIND_WEIGHT
-            windows.append(pixels)
-            targets.append(np.concatenate((other, own) if kind else (own, other), -1))
-        return np.concatenate(windows), np.concatenate(targets)
+        samplers = self._lessons[0].sampler, self._lessons[1].sampler
+        return both_kinds(samplers, rng, *(WIDE_WINDOWS if done >= _WIDE_FROM else WINDOWS))
 
     def check(self) -> dict[str, float]:
         return dict(itertools.chain(*(lessons.check().items() for lessons in self._lessons)))
+
+
+def both_kinds(
+    samplers: tuple[WindowSampler, CalcificationSampler],
+    rng: np.random.Generator,
+    count: int,
+    size_px: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Windows of each look, in which the other look's kind of lesion is never to be seen."""
+    windows, targets = [], []
+    for kind, sampler in enumerate(samplers):
+        pixels, own = sampler.batch(rng, count, size_px)
+        other = np.zeros_like(own)
+        other[..., NORMAL] = _OTHER_KIND_WEIGHT
+        windows.append(pixels)
+        targets.append(np.concatenate((other, own) if kind else (own, other), -1))
+    return np.concatenate(windows), np.concatenate(targets)
