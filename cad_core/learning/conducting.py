@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import shutil
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -12,10 +13,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cad_core.curation.cases import Case, read_cases
+from cad_core.curation.crops import Crop, read_crops, read_views
 from cad_core.curation.storage import refuse_occupied, staged
 from cad_core.errors import MammoscopeError
 from cad_core.inference.pack import MANIFEST_FILE, Pack
-from cad_core.learning.catalogue import ARCHITECTURES, DETECTOR_STEPS, defaults
+from cad_core.learning.catalogue import ARCHITECTURES, DETECTOR_STEPS, Settings, defaults
 from cad_core.learning.jobs import Job, fold_folder
 from cad_core.learning.patch_sets import holds_patches, open_patches
 from cad_core.learning.patients import Patient, rosters
@@ -135,8 +137,13 @@ def _detector(work: _Work) -> Pack:
     refuse_occupied(Path(job.out))
     splits = read_cases(data, "train"), read_cases(data, "validation")
     work.confirm(_fingerprint([*splits[0], *splits[1]]))
-    seen = ({Patient(case.patient) for case in cases} for cases in splits)
     export = _DETECTORS[settings.architecture](work, *splits)
+    films: list[Case | Crop] = [
+        *splits[0],
+        *splits[1],
+        *(read_crops(data) if settings.architecture == "triple" else ()),
+    ]
+    seen = ({Patient(e.patient) for e in films if e.split == s} for s in ("train", "validation"))
     work.start_export(work.run)
     return work.make_pack(export, Path(job.out), *seen)
 
@@ -152,21 +159,49 @@ def _hybrid(work: _Work, cases: list[Case], validation: list[Case]) -> Callable[
         raise MammoscopeError("the hybrid starts from scratch as a whole, or not at all")
     shape = HybridShape(encoder_blocks=settings.encoder_blocks)
     recipe = HybridRecipe(shape, pretrained=not settings.from_scratch)
-    schedule = Schedule(
-        steps=settings.steps or DETECTOR_STEPS,
-        minutes=settings.minutes,
-        learning_rate=settings.learning_rate,
-        precision=settings.precision,
-        seed=settings.seed,
-    )
     if not work.is_export_only:
         work.doing("Training")
         make = partial(HybridCourse, recipe, cases, validation, job.weights)
-        train(make, schedule, work.run, work.report)
+        train(make, _schedule(settings), work.run, work.report)
     return partial(pack_hybrid, recipe, work.run, cases, validation, credit=job.credit)
 
 
-_DETECTORS = {"hybrid": _hybrid}
+def _triple(work: _Work, cases: list[Case], validation: list[Case]) -> Callable[[Path], Pack]:
+    """Trains its branches one after another, and returns what joins and exports them."""
+    job, settings = work.job, work.job.settings
+    crops, views = read_crops(Path(job.data)), read_views(Path(job.data))
+
+    from cad_core.learning.classifiers.pretraining import fetch
+    from cad_core.learning.detectors.triple_course import BRANCHES, Branch, BranchCourse, Material
+    from cad_core.learning.detectors.triple_packing import pack_triple
+    from cad_core.learning.training import train
+
+    material = Material(cases, validation, crops, views)
+    if not work.is_export_only:
+        fetched = fetch(settings, job.weights)
+
+        def course(branch: Branch) -> BranchCourse:
+            return BranchCourse(branch.build(fetched.get(branch.base or "")), material)
+
+        for number, branch in enumerate(BRANCHES, 1):
+            work.doing(f"Training branch {number} of {len(BRANCHES)}")
+            pace = 1 if branch.base in fetched else branch.scratch_pace
+            schedule = _schedule(settings, branch.share, pace)
+            train(partial(course, branch), schedule, work.run / branch.name, work.report)
+    return partial(pack_triple, material, work.run, credit=job.credit)
+
+
+_DETECTORS = {"hybrid": _hybrid, "triple": _triple}
+
+
+def _schedule(settings: Settings, share: float = 1, pace: float = 1) -> Schedule:
+    return Schedule(
+        steps=math.ceil(share * (settings.steps or DETECTOR_STEPS)),
+        minutes=settings.minutes and share * settings.minutes,
+        learning_rate=pace * settings.learning_rate,
+        precision=settings.precision,
+        seed=settings.seed,
+    )
 
 
 def _fingerprint(cases: list[Case]) -> str:
