@@ -6,7 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cad_core.curation.cases import BOX_COLUMNS, FILM_MM, is_malignant, read_descriptors
+from cad_core.curation.cases import (
+    BOX_COLUMNS,
+    FILM_MM,
+    Case,
+    Lesion,
+    is_malignant,
+    read_descriptors,
+)
 from cad_core.curation.tables import Row, read_table
 from cad_core.curation.words import SPLIT_WORDS, meaning
 from cad_core.imaging.files import read_header
@@ -14,6 +21,7 @@ from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Header, Spacing
 from cad_core.inference.manifest import Kind
 
+CROPS_FILE = "crops.csv"
 _KINDS: dict[str, Kind] = {"mass": "mass", "calcification": "calcification"}
 
 
@@ -27,6 +35,15 @@ class Film:
         header = read_header(self.path)
         return replace(header, spacing=header.spacing or Spacing(FILM_MM, FILM_MM, "table"))
 
+    def case(self) -> Case:
+        header = self.header()
+        assert header.spacing
+        size_mm = (
+            header.rows * header.spacing.vertical_mm,
+            header.columns * header.spacing.horizontal_mm,
+        )
+        return Case(self.path, self.patient, self.split, (), size_mm=size_mm)
+
 
 @dataclass(frozen=True)
 class Crop(Film):
@@ -35,11 +52,23 @@ class Crop(Film):
     density: str
     descriptors: frozenset[str]
 
+    def case(self) -> Case:
+        """With its lesion filling it, if that is a calcification."""
+        header = self.header()
+        lesion = Lesion(Box(0, 0, header.columns, header.rows), self.malignant)
+        lesions = (lesion,) if self.kind == "calcification" else ()
+        return replace(super().case(), lesions=lesions, density=self.density)
+
 
 @dataclass(frozen=True)
 class View(Film):
     clusters_px: tuple[Box, ...]
     """Its outlined calcifications."""
+
+    def case(self) -> Case:
+        return replace(
+            super().case(), lesions=tuple(Lesion(box, False) for box in self.clusters_px)
+        )
 
 
 def read_crops(folder: Path) -> list[Crop]:
@@ -49,7 +78,7 @@ def read_crops(folder: Path) -> list[Crop]:
         words = descriptors.get(Path(row["file"]).stem, frozenset())
         return Crop(*_film(folder, row), _kind(row), is_malignant(row), row["density"], words)
 
-    return read_table(folder / "crops.csv", ("file", "patient", "split", "kind", "label"), crop)
+    return read_table(folder / CROPS_FILE, ("file", "patient", "split", "kind", "label"), crop)
 
 
 def read_views(folder: Path) -> list[View]:
@@ -57,7 +86,7 @@ def read_views(folder: Path) -> list[View]:
         return _film(folder, row), _kind(row), Box(*map(row.number, BOX_COLUMNS))
 
     columns = ("file", "patient", "split", "kind", *BOX_COLUMNS)
-    clusters = defaultdict(list)
+    clusters = defaultdict[tuple[Path, str, str], list[Box]](list)
     for film, kind, box_px in read_table(folder / "full-size.csv", columns, lesion):
         clusters[film] += [box_px] if kind == "calcification" else []
     return [View(*film, tuple(boxes)) for film, boxes in clusters.items()]

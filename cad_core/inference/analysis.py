@@ -15,7 +15,7 @@ from cad_core.imaging.mammogram import Mammogram
 from cad_core.inference.findings import Finding, find_lesions
 from cad_core.inference.manifest import Kind, Look, Manifest, Tiling
 from cad_core.inference.preprocess import model_spacing, standardise
-from cad_core.inference.scope import excluded_by_content, excluded_by_header
+from cad_core.inference.scope import excluded_by_content, excluded_by_header, excluded_by_size
 from cad_core.inference.scores import ScoreMap, score_maps
 from cad_core.inference.tiling import Scorer, score_breast
 from cad_core.patches.mask import BreastMask
@@ -38,7 +38,7 @@ class Analysis:
         """One model's looks at one image, without its branches."""
         maps = tuple(each for part in parts for each in part.maps)
         findings = tuple(each for part in parts for each in part.findings)
-        return cls(parts[0].spacing, parts[0].out_of_scope, maps, findings)
+        return cls(parts[0].spacing, None if maps else parts[0].out_of_scope, maps, findings)
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
@@ -73,11 +73,14 @@ def analyze(
     progress: Progress = no_progress,
     looks: Sequence[Look] = (),
 ) -> Analysis:
-    """With all of the manifest's looks, unless some are given."""
+    """With those of the given looks, or else of the manifest's, that fit the image."""
     header, looks = mammogram.header, looks or manifest.looks
     spacing = model_spacing(header, mask, given_mm)
-    if reason := excluded_by_header(header) or excluded_by_content(mammogram, mask, spacing):
+    misfits = {look: excluded_by_size(mammogram, spacing, look) for look in looks}
+    too_little = misfits[looks[0]] if all(misfits.values()) else None
+    if reason := excluded_by_header(header) or too_little or excluded_by_content(mammogram, mask):
         return Analysis(spacing, reason)
+    looks = [look for look in looks if not misfits[look]]
 
     def scored(look: Look, tiling: Tiling, progress: Progress) -> tuple[np.ndarray, Box]:
         image = standardise(mammogram.grey, mask, spacing, tiling.mm_per_px, look.normalisation)

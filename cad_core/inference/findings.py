@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -33,11 +34,11 @@ class Finding:
     shown: bool
 
 
-def find_lesions(maps: Iterable[ScoreMap], image_px: Box, spacing: Spacing) -> tuple[Finding, ...]:
-    """The strongest peaks of all maps, strongest first."""
+def find_lesions(maps: Sequence[ScoreMap], image_px: Box, spacing: Spacing) -> tuple[Finding, ...]:
+    """The strongest peaks of each map, strongest first."""
     findings = []
     for scores in maps:
-        for (x, y), box_px, score in _peaks(scores, spacing):
+        for (x, y), box_px, score in islice(_peaks(scores, spacing), MAX_FINDINGS // len(maps)):
             box_px = Box(*map(round, box_px)).overlap(image_px)
             if box_px.area:
                 findings.append(
@@ -51,7 +52,7 @@ def find_lesions(maps: Iterable[ScoreMap], image_px: Box, spacing: Spacing) -> t
                         score >= scores.operating_point,
                     )
                 )
-    return tuple(sorted(findings, key=lambda finding: -finding.score)[:MAX_FINDINGS])
+    return tuple(sorted(findings, key=lambda finding: -finding.score))
 
 
 def _peaks(scores: ScoreMap, spacing: Spacing) -> Iterator[tuple[tuple[float, float], Box, float]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from cad_core.imaging.header import Header, Label, Spacing
 from cad_core.imaging.mammogram import Mammogram
+from cad_core.inference.manifest import Look
 from cad_core.patches.mask import BreastMask
 
 _OUTSIDE = {
@@ -23,6 +24,9 @@ _OUTSIDE = {
 }
 SMALLEST_PX = 128
 SIDE_MM = (15, 700)
+CLOSE_UP_PX, CLOSE_UP_MM = 48, 3
+"""Calcifications are sought in a close-up as small as this."""
+COARSEST_DETAIL_MM = 0.25
 
 
 def excluded_by_header(header: Header) -> str | None:
@@ -30,13 +34,21 @@ def excluded_by_header(header: Header) -> str | None:
     return next((reason for label, reason in _OUTSIDE.items() if label in header.labels), None)
 
 
-def excluded_by_content(mammogram: Mammogram, mask: BreastMask, spacing: Spacing) -> str | None:
+def excluded_by_size(mammogram: Mammogram, spacing: Spacing, look: Look) -> str | None:
     rows, columns = mammogram.codes.shape
     height_mm, width_mm = rows * spacing.vertical_mm, columns * spacing.horizontal_mm
-    if min(rows, columns) < SMALLEST_PX:
+    is_fine = look.normalisation == "fine detail"
+    least_px, least_mm = (CLOSE_UP_PX, CLOSE_UP_MM) if is_fine else (SMALLEST_PX, SIDE_MM[0])
+    if min(rows, columns) < least_px:
         return f"it is too small for a mammogram ({columns} x {rows} pixels)"
-    if min(height_mm, width_mm) < SIDE_MM[0] or max(height_mm, width_mm) > SIDE_MM[1]:
+    if min(height_mm, width_mm) < least_mm or max(height_mm, width_mm) > SIDE_MM[1]:
         return f"at its scale it is {width_mm:.0f} x {height_mm:.0f} mm, which is no mammogram"
+    if is_fine and max(spacing.mm) > COARSEST_DETAIL_MM:
+        return f"its {max(spacing.mm):.2f} mm pixels are too coarse to show calcifications"
+    return None
+
+
+def excluded_by_content(mammogram: Mammogram, mask: BreastMask) -> str | None:
     if mammogram.coloured_share > 0.1:
         return "it is a colour picture, not a mammogram"
     if mask.problem:

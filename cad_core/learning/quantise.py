@@ -11,6 +11,8 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
+_OF_BASES = ("Conv", "Add", "Relu", "MaxPool", "AveragePool", "Pad", "Concat")
+
 
 class _Windows(quantization.CalibrationDataReader):
     def __init__(self, name: str, batches: Iterable[np.ndarray]) -> None:
@@ -53,12 +55,13 @@ def export_graph(model: keras.Model, batches: Iterable[np.ndarray], path: Path) 
 
 
 def _heavy_nodes(graph: onnx.GraphProto) -> list[str]:
-    """The ResNet, and every other product with a large weight. The rest stays in float."""
+    """All that lies before the heads, and every product with a large weight after them."""
     large = {each.name for each in graph.initializer if np.prod(each.dims) > 2**16}
-    pooling = next((i for i, node in enumerate(graph.node) if "head_" in node.name), 0)
-    return [
-        node.name
-        for index, node in enumerate(graph.node)
-        if (index < pooling and node.op_type in ("Conv", "Add", "Relu", "MaxPool", "Pad"))
-        or (node.op_type in ("Conv", "MatMul") and large.intersection(node.input))
-    ]
+    heavy, from_heads = [], set[str]()
+    for node in graph.node:
+        if is_late := "head_" in node.name or not from_heads.isdisjoint(node.input):
+            from_heads.update(node.output)
+        has_large_weight = node.op_type in ("Conv", "MatMul") and large.intersection(node.input)
+        if has_large_weight or (not is_late and node.op_type in _OF_BASES):
+            heavy.append(node.name)
+    return heavy

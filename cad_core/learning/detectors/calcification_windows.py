@@ -121,7 +121,7 @@ class CalcificationSampler:
         if not with_lesion:
             source = self._without_lesion(rng, piece_size_px)
         piece, _ = source.cut(rng, rng.choice(source.spots), piece_size_px)
-        transplant = inside.all() and rng.random() < TRANSPLANT_SHARE
+        transplant = bool(inside.all()) and rng.random() < TRANSPLANT_SHARE
         piece_px = _set_in(rng, canvas, inside, piece, transplant)
         cells = size_px // self._cell_px
         targets = normal_targets(cells)

@@ -127,8 +127,7 @@ def both_kinds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Windows of each look, in which the other look's kind of lesion is never to be seen."""
     windows, targets = [], []
-    for kind, sampler in enumerate(samplers):
-        pixels, own = sampler.batch(rng, count, size_px)
+    for kind, (pixels, own) in enumerate(each.batch(rng, count, size_px) for each in samplers):
         other = np.zeros_like(own)
         other[..., NORMAL] = _OTHER_KIND_WEIGHT
         windows.append(pixels)

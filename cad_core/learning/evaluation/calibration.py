@@ -9,15 +9,19 @@ from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
 
 from cad_core.curation.cases import Case
+from cad_core.curation.crops import Crop, View
 from cad_core.inference.manifest import Calibration, Kind, Manifest
 from cad_core.inference.scores import logit
 from cad_core.inference.tiling import Scorer
 from cad_core.learning.evaluation import froc
+from cad_core.learning.evaluation.crops import crop_section, read_crops_with
 from cad_core.learning.evaluation.results import recorded_as
 from cad_core.learning.evaluation.whole_images import image_section, read_all
 
 OPERATING_FALSE_MARKS = 0.7
 """On validation images; short of one, so that other images stay under one too."""
+OPERATING_CROPS_FOUND = 0.84
+"""Of the validation crops of calcifications; above 0.8, so that other crops stay above it too."""
 
 
 def calibrate(
@@ -35,6 +39,39 @@ def calibrate(
     figures = {recorded_as("validation", kind): image_section(outcomes, point, kind).flat()}
     calibrated = having(replace(fitted, operating_point=point))
     return replace(calibrated, results={**manifest.results, **figures})
+
+
+def calibrate_on_crops(
+    crops: Sequence[Crop], views: Sequence[View], scorer: Scorer, manifest: Manifest
+) -> Manifest:
+    """For calcifications. The whole views add the false marks that crops are too small to show."""
+
+    def having(calibration: Calibration) -> Manifest:
+        return replace(manifest, calibration={**manifest.calibration, "calcification": calibration})
+
+    def read(calibration: Calibration) -> tuple[list[froc.Outcome], list[froc.Outcome]]:
+        cases, own = [view.case() for view in views], having(calibration)
+        return read_crops_with(crops, scorer, own), read_all(
+            cases, scorer, own, kind="calcification"
+        )
+
+    on_crops, on_views = read(Calibration())
+    marks, grades = froc.mark_pairs(on_crops + on_views), froc.lesion_pairs(on_crops)
+    fitted = Calibration(fit_platt(marks), fit_platt(grades))
+    on_crops, on_views = read(fitted)
+    scores = [score for each in on_crops for score in each.lesion_scores]
+    point = round(float(np.quantile(scores, 1 - OPERATING_CROPS_FOUND)), 4)
+    figures = crop_section(on_crops, point).flat() | {
+        "held_out_views": {
+            each.case.path.stem: {
+                "clusters_marked": [score >= point for score in each.lesion_scores],
+                "other_marks": sum(score >= point for score in each.false_scores),
+            }
+            for each in on_views
+        }
+    }
+    results = {**manifest.results, recorded_as("validation", "calcification"): figures}
+    return replace(having(replace(fitted, operating_point=point)), results=results)
 
 
 def operating_point(outcomes: Sequence[froc.Outcome]) -> float:

@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from cad_core.curation.cases import Case
+from cad_core.imaging.geometry import Box
 from cad_core.inference.analysis import Analysis
+from cad_core.inference.findings import find_lesions
 from cad_core.inference.manifest import Kind
+from cad_core.inference.scores import ScoreMap
 from cad_core.learning.evaluation.classes import auc_of
 
 FALSE_MARK_RATES = (0.5, 1, 2)
@@ -28,6 +31,8 @@ class Outcome:
     sizes_mm: list[float]
     false_scores: list[float]
     malignancy: float
+    branches: dict[str, Outcome]
+    """How each of the model's branches would have done alone."""
 
     @classmethod
     def of(cls, case: Case, analysis: Analysis, kind: Kind = "mass") -> Outcome:
@@ -43,11 +48,23 @@ class Outcome:
             [max(box.height * vertical_mm, box.width * horizontal_mm) for box in boxes],
             [m.score for m in marks if not any(box.contains(m.x, m.y) for box in boxes)],
             max((mark.malignancy for mark in marks), default=0.0),
+            {
+                name: cls.of(case, _alone(analysis, maps, kind), kind)
+                for name, maps in analysis.opinions.items()
+            },
         )
 
     @property
     def has_cancer(self) -> bool:
         return any(lesion.malignant for lesion in self.case.lesions)
+
+
+def _alone(analysis: Analysis, maps: tuple[ScoreMap, ...], kind: Kind) -> Analysis:
+    maps = tuple(each for each in maps if each.kind == kind)
+    findings = (
+        find_lesions(maps, Box(*map(round, maps[0].extent_px)), analysis.spacing) if maps else ()
+    )
+    return Analysis(analysis.spacing, None, maps, findings)
 
 
 def score_at(outcomes: Sequence[Outcome], false_marks: float) -> float:

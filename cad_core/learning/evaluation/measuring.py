@@ -6,10 +6,12 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from cad_core.curation.cases import Case, read_cases
+from cad_core.curation.crops import CROPS_FILE, read_crops
 from cad_core.curation.recipe import FOLDS
 from cad_core.curation.sources.find import patient_key
 from cad_core.curation.tables import read_table
@@ -19,6 +21,7 @@ from cad_core.inference.pack import Pack
 from cad_core.inference.runner import DeviceChoice, Runner
 from cad_core.learning import tasks
 from cad_core.learning.catalogue import Task
+from cad_core.learning.evaluation.crops import crop_section, read_crops_with
 from cad_core.learning.evaluation.patches import Answers, answer, patch_section, worst_mistakes
 from cad_core.learning.evaluation.results import PATCHES, WITH_EXCLUDED, Mistake, Result, Section
 from cad_core.learning.evaluation.sources import source_cases
@@ -26,6 +29,7 @@ from cad_core.learning.evaluation.whole_images import image_section, read_all
 from cad_core.learning.patch_sets import PatchSet, holds_patches, open_patches
 from cad_core.learning.patients import Patient, Standing, standing
 
+T = TypeVar("T")
 _WORST_FIRST = ("training", "validation", "unknown", "unseen")
 
 
@@ -46,26 +50,42 @@ def measure(packs: Sequence[Pack], request: Request) -> Result:
     if len(packs) > 1 or holds_patches(request.data):
         return _on_patches(packs, request)
     (pack,) = packs
-    cases = read_cases(request.data, request.split)
-    if request.most_images is not None:
-        drawn = np.random.default_rng(0).permutation(len(cases))[: max(1, request.most_images)]
-        cases = [cases[index] for index in sorted(drawn)]
+    cases = _some(read_cases(request.data, request.split), request.most_images)
     names = repr([(case.path.name, case.lesions and case.lesions[0].box_px) for case in cases])
+    runner, sections = Runner(pack, request.device), {}
+    patients = {Patient(case.patient) for case in cases}
+    has_crops = "calcification" in pack.manifest.kinds and (request.data / CROPS_FILE).exists()
+    if "mass" in pack.manifest.kinds or not has_crops:
+        sections["mass"] = _on_images(cases, runner, "mass", request)
+    if has_crops:
+        crops = [crop for crop in read_crops(request.data) if crop.split == request.split]
+        crops = _some(crops, request.most_images)
+        patients |= {Patient(crop.patient) for crop in crops}
+        outcomes = read_crops_with(crops, runner, pack.manifest, request.progress)
+        sections["calcification"] = crop_section(outcomes, _point(runner, "calcification"))
     return _result(
         packs,
         request,
         hashlib.sha256(names.encode()).hexdigest()[:16],
-        [standing(pack.manifest.patients, {Patient(case.patient) for case in cases})],
-        {"mass": _on_images(cases, Runner(pack, request.device), "mass", request)},
+        [standing(pack.manifest.patients, patients)],
+        sections,
     )
+
+
+def _some(items: list[T], most: int | None) -> list[T]:
+    drawn = np.random.default_rng(0).permutation(len(items))
+    return [items[index] for index in sorted(drawn if most is None else drawn[: max(1, most)])]
+
+
+def _point(runner: Runner, kind: Kind) -> float:
+    return runner.pack.manifest.calibration.get(kind, Calibration()).operating_point
 
 
 def _on_images(cases: Sequence[Case], runner: Runner, kind: Kind, request: Request) -> Section:
     manifest, densities = runner.pack.manifest, _densities(request.densities)
     cases = [replace(c, density=densities.get(patient_key(c.patient), c.density)) for c in cases]
     outcomes = read_all(cases, runner, manifest, request.given_mm, request.progress, kind)
-    point = manifest.calibration.get(kind, Calibration()).operating_point
-    return image_section(outcomes, point, kind)
+    return image_section(outcomes, _point(runner, kind), kind)
 
 
 def _on_patches(packs: Sequence[Pack], request: Request) -> Result:

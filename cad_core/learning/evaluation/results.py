@@ -21,6 +21,7 @@ _TITLES = {
     "auc_abnormal": "AUC, lesion or normal",
     "auc_malignant": "AUC, benign or malignant",
     "auc_lesion": "AUC, benign or malignant lesion",
+    "auc_against_masses": "AUC, calcification crop or benign mass crop",
     "auc_image": "AUC, cancer in the image",
     "auc_breast": "AUC, cancer in the breast",
     "accuracy_abnormal": "Accuracy, lesion or normal",

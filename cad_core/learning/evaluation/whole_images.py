@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from cad_core.curation.cases import Case
 from cad_core.errors import MammoscopeError, Progress, no_progress
 from cad_core.imaging.mammogram import load
-from cad_core.inference.analysis import Analysis, analyze
+from cad_core.inference.analysis import PLURALS, Analysis, analyze
 from cad_core.inference.manifest import Kind, Manifest
 from cad_core.inference.tiling import Scorer
 from cad_core.learning.evaluation import curves, froc
@@ -20,12 +21,19 @@ from cad_core.learning.evaluation.results import Chart, Section
 from cad_core.patches.mask import find_breast
 
 SIZE_BANDS_MM = (("under 15 mm", 15), ("15 to 25 mm", 25), ("over 25 mm", np.inf))
-_PLURALS = {"mass": "masses", "calcification": "calcifications"}
 
 
-def read(case: Case, scorer: Scorer, manifest: Manifest, given_mm: float | None = None) -> Analysis:
+def read(
+    case: Case,
+    scorer: Scorer,
+    manifest: Manifest,
+    given_mm: float | None = None,
+    kind: Kind | None = None,
+) -> Analysis:
+    """With only the look for `kind`, if one is given."""
+    looks = [look for look in manifest.looks if kind in look.kinds]
     mammogram = load(case.header())
-    return analyze(mammogram, find_breast(mammogram.grey), scorer, manifest, given_mm)
+    return analyze(mammogram, find_breast(mammogram.grey), scorer, manifest, given_mm, looks=looks)
 
 
 def read_all(
@@ -38,11 +46,11 @@ def read_all(
 ) -> list[Outcome]:
     """`kind` is that of the cases' lesions."""
     if kind not in manifest.kinds:
-        raise MammoscopeError(f"{manifest.name} does not look for {_PLURALS[kind]}")
+        raise MammoscopeError(f"{manifest.name} does not look for {PLURALS[kind]}")
     outcomes = []
     for done, case in enumerate(cases):
         progress(done, len(cases))
-        outcomes.append(Outcome.of(case, read(case, scorer, manifest, given_mm), kind))
+        outcomes.append(Outcome.of(case, read(case, scorer, manifest, given_mm, kind), kind))
     return outcomes
 
 
@@ -59,20 +67,33 @@ def image_section(outcomes: Sequence[Outcome], point: float, kind: Kind = "mass"
             **curves.calibration_figures(*froc.scored(froc.mark_pairs(some))),
         }
 
+    patients = [each.case.patient for each in outcomes]
+    return Section(
+        f"{PLURALS[kind].capitalize()} on whole images",
+        {"images": len(outcomes), PLURALS[kind]: sum(len(each.sizes_mm) for each in outcomes)},
+        figures(outcomes),
+        intervals(patients, lambda drawn: figures([outcomes[index] for index in drawn])),
+        found_tables(outcomes, point) | branch_table(outcomes, froc.summarise),
+        _charts(outcomes),
+    )
+
+
+def found_tables(outcomes: Sequence[Outcome], point: float) -> dict[str, dict[str, Any]]:
     groups: dict[str, Callable[[Outcome, int], str]] = {
         "pathology": lambda each, i: _pathology(each.case.lesions[i].malignant),
         "density": lambda each, _: each.case.density,
         "size": lambda each, i: next(name for name, top in SIZE_BANDS_MM if each.sizes_mm[i] < top),
     }
-    patients = [each.case.patient for each in outcomes]
-    return Section(
-        f"{_PLURALS[kind].capitalize()} on whole images",
-        {"images": len(outcomes), _PLURALS[kind]: sum(len(each.sizes_mm) for each in outcomes)},
-        figures(outcomes),
-        intervals(patients, lambda drawn: figures([outcomes[index] for index in drawn])),
-        {f"found_by_{name}": _found_by(outcomes, point, group) for name, group in groups.items()},
-        _charts(outcomes),
-    )
+    return {f"found_by_{name}": _found_by(outcomes, point, group) for name, group in groups.items()}
+
+
+def branch_table(
+    outcomes: Sequence[Outcome], figures: Callable[[Sequence[Outcome]], dict[str, float]]
+) -> dict[str, dict[str, Any]]:
+    """An image out of scope has no branches, and counts against each as against the whole."""
+    names = dict.fromkeys(name for each in outcomes for name in each.branches)
+    rows = {name: figures([each.branches.get(name, each) for each in outcomes]) for name in names}
+    return {"by_branch": rows} if rows else {}
 
 
 def _charts(outcomes: Sequence[Outcome]) -> list[Chart]:
