@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -26,7 +27,14 @@ def export_float_graph(model: keras.Model, path: Path) -> None:
     shape = model.input_shape
     model(np.zeros((1, *(side or 64 for side in shape[1:])), np.float32))
     signature = [keras.InputSpec(shape=shape, dtype="float32", name="windows")]
-    model.export(path, "onnx", False, input_signature=signature, opset_version=18)
+    # The converter drops a copy of all the weights at every pass. Python frees them only when new
+    # objects are many beside old ones, so TensorFlow's own are put out of its count.
+    gc.freeze()
+    gc.collect()
+    try:
+        model.export(path, "onnx", False, input_signature=signature, opset_version=18)
+    finally:
+        gc.unfreeze()
 
 
 def export_graph(model: keras.Model, batches: Iterable[np.ndarray], path: Path) -> None:
