@@ -22,7 +22,6 @@ from cad_core.inference.detail import blurred, evened, high_pass, softened
 from cad_core.learning.detectors.targets import CORE, NORMAL, crop_targets, normal_targets
 from cad_core.patches.mask import find_breast
 
-LESION_SHARE = 0.55
 CROP_SHARE = 0.75
 """Of the pieces without calcifications, those cut from mass crops rather than whole views."""
 TRANSPLANT_SHARE = 0.2
@@ -98,10 +97,15 @@ class Window:
 
 class CalcificationSampler:
     def __init__(
-        self, crops: Sequence[Crop], views: Sequence[Film], mm_per_px: float, cell_px: int
+        self,
+        crops: Sequence[Crop],
+        views: Sequence[Film],
+        mm_per_px: float,
+        cell_px: int,
+        lesion_share: float,
     ) -> None:
         """`views` and the mass crops are taken to be free of calcifications."""
-        self._cell_px = cell_px
+        self._cell_px, self._lesion_share = cell_px, lesion_share
         self._lesions, self._masses = (
             [Tissue.prepare(crop, mm_per_px) for crop in crops if crop.kind == kind]
             for kind in ("calcification", "mass")
@@ -110,7 +114,7 @@ class CalcificationSampler:
         self.views = [Tissue.prepare(v, mm_per_px, alike) for v in views for alike in (False, True)]
 
     def batch(self, rng: Generator, count: int, size_px: int) -> tuple[np.ndarray, np.ndarray]:
-        windows = [self.window(rng, size_px, n < LESION_SHARE * count) for n in range(count)]
+        windows = [self.window(rng, size_px, n < self._lesion_share * count) for n in range(count)]
         pixels = np.stack([each.pixels for each in windows])[..., None]
         return pixels, np.stack([each.targets for each in windows])
 

@@ -32,11 +32,12 @@ class CalcificationLessons:
         look: Look,
         classes: tuple[ScoreClass, ...],
         scorer: Scorer,
+        lesion_share: float,
     ) -> None:
         self._look, self._classes, self._scorer = look, classes, scorer
         tiling = look.tiling
         self.sampler = CalcificationSampler(
-            *lessons(crops, views), tiling.mm_per_px, tiling.cell_px
+            *lessons(crops, views), tiling.mm_per_px, tiling.cell_px, lesion_share
         )
         self._to_mine = itertools.cycle(self.sampler.views[::2] + self.sampler.views[1::2])
         self._held_out = [

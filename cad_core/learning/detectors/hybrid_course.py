@@ -34,6 +34,7 @@ LEARNING_RATE = 1.5e-4
 TURNS = 4
 _FROZEN = ("conv1", "layer1.")
 _WIDE_FROM = 0.75
+_LESION_SHARE = 0.45
 _RANGE_IMAGES = 64
 
 
@@ -69,7 +70,7 @@ class HybridCourse:
                 layer.trainable = not layer.name.startswith(_FROZEN)
         model.compile(FineTuner(global_clipnorm=5.0), window_loss, jit_compile=False)
         scorer = _with_chances(model).predict_on_batch
-        self._masses = MassLessons(cases, validation, recipe.look, CLASSES, scorer)
+        self._masses = MassLessons(cases, validation, recipe.look, CLASSES, scorer, _LESION_SHARE)
 
     def batch(self, rng: np.random.Generator, done: float) -> tuple[np.ndarray, np.ndarray]:
         self._masses.mine(rng, done)
@@ -94,7 +95,7 @@ def pack_hybrid(
     model.load_weights(run / WEIGHTS_FILE)
     some = cases[:: max(1, len(cases) // _RANGE_IMAGES)]
     sampler = WindowSampler(
-        [TrainingImage.prepare(each, recipe.mm_per_px) for each in some], CELL_PX
+        [TrainingImage.prepare(each, recipe.mm_per_px) for each in some], CELL_PX, _LESION_SHARE
     )
     rng = np.random.default_rng(0)
     tiling = replace(recipe.look.tiling, turns=TURNS, coarse_mm_per_px=2 * recipe.mm_per_px)

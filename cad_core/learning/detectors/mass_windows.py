@@ -19,8 +19,8 @@ from cad_core.learning.detectors.augment import detail, random_pose, restyle
 from cad_core.learning.detectors.targets import NORMAL, cell_targets
 from cad_core.patches.mask import find_breast
 
-LESION_SHARE = 0.45
-FALSE_MARK_SHARE = 0.3
+FALSE_MARK_SHARE = 0.55
+"""Of the windows that are not on lesions."""
 OVERLAY_SHARE = 0.3
 _SPOTS = 256
 
@@ -61,18 +61,21 @@ class TrainingImage:
 
 
 class WindowSampler:
-    def __init__(self, images: Sequence[TrainingImage], cell_px: int) -> None:
+    def __init__(self, images: Sequence[TrainingImage], cell_px: int, lesion_share: float) -> None:
+        self._lesion_share = lesion_share
         self._images, self._cell_px = images, cell_px
         self._lesions = [(image, each.box_px.center) for image in images for each in image.lesions]
 
     def batch(self, rng: Generator, count: int, size_px: int) -> tuple[np.ndarray, np.ndarray]:
         """Windows and the targets of their cells."""
-        on_lesions = rng.integers(len(self._lesions), size=round(LESION_SHARE * count))
+        on_lesions = rng.integers(len(self._lesions), size=round(self._lesion_share * count))
         places = [self._lesions[index] for index in on_lesions]
         marks = [((each, at), score) for each in self._images for at, score in each.false_marks]
         if marks:
             odds = np.array([score for _, score in marks]) ** 0.75
-            chosen = rng.choice(len(marks), round(FALSE_MARK_SHARE * count), p=odds / odds.sum())
+            chosen = rng.choice(
+                len(marks), round(FALSE_MARK_SHARE * (count - len(places))), p=odds / odds.sum()
+            )
             places += [marks[index][0] for index in chosen]
         places += [self._anywhere(rng) for _ in range(count - len(places))]
         windows, targets = zip(

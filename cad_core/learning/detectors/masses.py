@@ -27,11 +27,12 @@ class MassLessons:
         look: Look,
         classes: tuple[ScoreClass, ...],
         scorer: Scorer,
+        lesion_share: float,
     ) -> None:
         self._look, self._classes, self._scorer = look, classes, scorer
         images = [TrainingImage.prepare(case, look.tiling.mm_per_px) for case in cases]
         self._held_out = [TrainingImage.prepare(case, look.tiling.mm_per_px) for case in validation]
-        self.sampler = WindowSampler(images, look.tiling.cell_px)
+        self.sampler = WindowSampler(images, look.tiling.cell_px, lesion_share)
         self._to_mine = itertools.cycle(images)
 
     def mine(self, rng: np.random.Generator, done: float) -> None:

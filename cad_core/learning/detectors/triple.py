@@ -20,8 +20,9 @@ CELL_PX = 16
 STEP_PX = 32
 LESION_PRIOR_LOGIT = -3.0
 LOGITS = 2 * OUTPUTS
-"""Those of a mass, then those of a calcification. The first two of each are for a lesion and for
-its malignancy; the others are training aids."""
+"""Those of a mass, then those of a calcification."""
+SCORED = (0, 1, OUTPUTS, OUTPUTS + 1)
+"""The logits for a mass, its malignancy, a calcification, and its. The rest are training aids."""
 
 _HEAD_UNITS = 128
 _SCRATCH_UNITS = ((32, 3, 2), (48, 2, 0), (64, 3, 2), (64, 2, 0), (96, 3, 0), (128, 3, 4))
@@ -75,8 +76,8 @@ def xception(base: keras.Model) -> keras.Model:
 
 
 def five_classes(logits: Tensor) -> Tensor:
-    """The softmax over normal, benign calcification, benign mass, and the two malignant classes."""
-    calcification, mass = logits[..., OUTPUTS : OUTPUTS + 2], logits[..., :2]
+    """From the SCORED logits: normal, then calcification and mass, benign and then malignant."""
+    calcification, mass = logits[..., 2:], logits[..., :2]
     lesions = ops.concatenate([calcification[..., :1], mass[..., :1]], -1)
     malignant = ops.sigmoid(ops.concatenate([calcification[..., 1:], mass[..., 1:]], -1))
     kinds = ops.softmax(ops.concatenate([0 * mass[..., :1], lesions], -1))
@@ -87,11 +88,11 @@ def five_classes(logits: Tensor) -> Tensor:
 def triple(branches: list[keras.Model], say: np.ndarray) -> keras.Model:
     """The branches joined. Out come the chances of the whole, then those of each branch.
 
-    `say` (branches, LOGITS) is each branch's weight in each logit of the whole.
+    The branches give the SCORED logits, and `say` is each one's weight in each of the whole's.
     """
     image = keras.Input((None, None, 1))
     opinions = [branch(image) for branch in branches]
-    joint = layers.Dense(LOGITS, use_bias=False, name="head_joint")
+    joint = layers.Dense(len(SCORED), use_bias=False, name="head_joint")
     whole = joint(ops.concatenate(opinions, -1))
     joint.set_weights([np.concatenate([np.diag(weights) for weights in say])])
     chances = ops.concatenate([five_classes(each) for each in (whole, *opinions)], -1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import keras
 import numpy as np
-from keras import layers
+from keras import layers, ops
 
 from cad_core.curation.cases import Case
 from cad_core.curation.crops import Crop, View
@@ -23,6 +23,7 @@ from cad_core.learning.detectors.objective import FineTuner, two_kind_loss
 from cad_core.learning.detectors.targets import NORMAL
 from cad_core.learning.detectors.triple import CELL_PX, STEP_PX
 from cad_core.learning.imagenet import Weights
+from cad_core.learning.layers import Tensor
 
 CLASSES = (
     ScoreClass("normal"),
@@ -37,7 +38,8 @@ CALCIFICATION_LOOK = Look(
 )
 WINDOWS, WIDE_WINDOWS = (14, 160), (7, 256)
 """The count and size of a step's windows of each kind. The last steps take the wide ones."""
-_WIDE_FROM = 0.8
+LESION_SHARE = 0.6
+_WIDE_FROM = 0.9
 _OTHER_KIND_WEIGHT = 0.1
 
 
@@ -100,10 +102,10 @@ class BranchCourse:
     def __init__(self, model: keras.Model, material: Material) -> None:
         self.model = model
         model.compile(FineTuner(global_clipnorm=5.0), two_kind_loss, jit_compile=False)
-        chances = layers.Lambda(triple.five_classes, dtype="float32")(model.output)
+        chances = layers.Lambda(_chances, dtype="float32")(model.output)
         scorer = keras.Model(model.input, chances)
         scorer.compile(jit_compile=False)
-        teaching = CLASSES, scorer.predict_on_batch
+        teaching = CLASSES, scorer.predict_on_batch, LESION_SHARE
         self._lessons = (
             MassLessons(material.cases, material.validation, MASS_LOOK, *teaching),
             CalcificationLessons(material.crops, material.views, CALCIFICATION_LOOK, *teaching),
@@ -117,6 +119,10 @@ class BranchCourse:
 
     def check(self) -> dict[str, float]:
         return dict(itertools.chain(*(lessons.check().items() for lessons in self._lessons)))
+
+
+def _chances(logits: Tensor) -> Tensor:
+    return triple.five_classes(ops.take(logits, triple.SCORED, -1))
 
 
 def both_kinds(

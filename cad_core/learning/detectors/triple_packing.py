@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,14 +16,15 @@ from cad_core.inference.pack import Pack
 from cad_core.learning.detectors import calcifications, triple
 from cad_core.learning.detectors.calcification_audit import audit
 from cad_core.learning.detectors.calcification_windows import CalcificationSampler
+from cad_core.learning.detectors.grading import fit_grades, regraded
 from cad_core.learning.detectors.mass_windows import TrainingImage, WindowSampler
 from cad_core.learning.detectors.objective import two_kind_loss
-from cad_core.learning.detectors.targets import OUTPUTS
 from cad_core.learning.detectors.triple import CELL_PX
 from cad_core.learning.detectors.triple_course import (
     BRANCHES,
     CALCIFICATION_LOOK,
     CLASSES,
+    LESION_SHARE,
     MASS_LOOK,
     WIDE_WINDOWS,
     WINDOWS,
@@ -31,24 +33,26 @@ from cad_core.learning.detectors.triple_course import (
     both_kinds,
 )
 from cad_core.learning.evaluation.calibration import calibrate, calibrate_on_crops
+from cad_core.learning.hardware import best_precision
 from cad_core.learning.packing import export_pack
 from cad_core.learning.runs import WEIGHTS_FILE, Record
 
 MASS_TURNS = 2
+_GRADING_DRAWS, _GRADING_BATCH = 3, 32
+"""Windows of each kind for each training image, and how many go through a branch at once."""
 _JOINING_BATCHES, _RANGE_BATCHES = 24, 18
 
 
 def pack_triple(
     material: Material, run: Path, folder: Path, credit: str, branches: Sequence[Branch] = BRANCHES
 ) -> Pack:
-    keras.config.set_dtype_policy("float32")
-    models = [branch.build(None) for branch in branches]
-    for branch, model in zip(branches, models, strict=True):
-        model.load_weights(run / branch.name / WEIGHTS_FILE)
+    models = _restored(material, run, branches)
     crops, views = calcifications.lessons(material.crops, material.views, "validation")
     images = [TrainingImage.prepare(c, MASS_LOOK.tiling.mm_per_px) for c in material.validation]
-    fine = CalcificationSampler(crops, views, CALCIFICATION_LOOK.tiling.mm_per_px, CELL_PX)
-    samplers, rng = (WindowSampler(images, CELL_PX), fine), np.random.default_rng(0)
+    fine = CalcificationSampler(
+        crops, views, CALCIFICATION_LOOK.tiling.mm_per_px, CELL_PX, LESION_SHARE
+    )
+    samplers, rng = (WindowSampler(images, CELL_PX, LESION_SHARE), fine), np.random.default_rng(0)
     say = _fit_say(models, [both_kinds(samplers, rng, *WINDOWS) for _ in range(_JOINING_BATCHES)])
     mass_look = replace(MASS_LOOK, tiling=replace(MASS_LOOK.tiling, turns=MASS_TURNS))
     runner = export_pack(
@@ -66,7 +70,7 @@ def pack_triple(
             "crops": len(calcifications.lessons(material.crops, material.views)[0]),
             "runs": {b.name: replace(Record.read(run / b.name), losses=[]) for b in branches},
             "say": {
-                branch.name: row[::OUTPUTS].tolist()
+                branch.name: row.round(1).tolist()
                 for branch, row in zip(branches, say, strict=True)
             },
             "shortcuts": audit(fine, WINDOWS[1]),
@@ -77,10 +81,37 @@ def pack_triple(
     return Pack(folder, calibrate_on_crops(crops, held_out, runner, manifest))
 
 
+def _restored(material: Material, run: Path, branches: Sequence[Branch]) -> list[keras.Model]:
+    """The run's branches in float32, regraded on training lesions."""
+    images = [TrainingImage.prepare(case, MASS_LOOK.tiling.mm_per_px) for case in material.cases]
+    films, mm_per_px = (
+        calcifications.lessons(material.crops, material.views),
+        CALCIFICATION_LOOK.tiling.mm_per_px,
+    )
+    samplers = (
+        WindowSampler(images, CELL_PX, 1),
+        CalcificationSampler(*films, mm_per_px, CELL_PX, 1),
+    )
+    rng, count = np.random.default_rng(0), math.ceil(_GRADING_DRAWS * len(images) / _GRADING_BATCH)
+    lesions = [
+        [each.batch(rng, _GRADING_BATCH, WINDOWS[1]) for _ in range(count)] for each in samplers
+    ]
+    del images, samplers
+
+    def restored(branch: Branch, precision: str) -> keras.Model:
+        keras.config.set_dtype_policy(precision)
+        model = branch.build(None)
+        model.load_weights(run / branch.name / WEIGHTS_FILE)
+        return model
+
+    grades = [fit_grades(restored(each, best_precision()), lesions) for each in branches]
+    return [regraded(restored(b, "float32"), own) for b, own in zip(branches, grades, strict=True)]
+
+
 def _fit_say(
     models: Sequence[keras.Model], batches: Sequence[tuple[np.ndarray, np.ndarray]]
 ) -> np.ndarray:
-    """For each logit that counts, the shares in tenths with the least loss on these windows.
+    """For each logit, the shares in tenths with the least loss on these windows.
 
     One branch alone is among the choices, so here the whole is no worse than its best branch.
     """
@@ -88,12 +119,14 @@ def _fit_say(
     targets = np.concatenate([targets for _, targets in batches])
     tenths = itertools.product(range(11), repeat=len(models))
     choices = [np.divide(each, 10) for each in tenths if sum(each) == 10]
-    say = np.full((len(models), triple.LOGITS), 1 / len(models), np.float32)
+    say = np.full((len(models), len(triple.SCORED)), 1 / len(models))
+    joint = np.zeros((*targets.shape[:-1], triple.LOGITS), np.float32)
 
     def loss(output: int, shares: np.ndarray) -> float:
         say[:, output] = shares
-        return float(ops.mean(two_kind_loss(targets, np.einsum("b...k,bk->...k", logits, say))))
+        joint[..., triple.SCORED] = np.einsum("b...k,bk->...k", logits, say)
+        return float(ops.mean(two_kind_loss(targets, joint)))
 
-    for output in (0, 1, OUTPUTS, OUTPUTS + 1):
+    for output in range(len(triple.SCORED)):
         say[:, output] = choices[np.argmin([loss(output, shares) for shares in choices])]
     return say

@@ -39,7 +39,7 @@ def folder(tmp_path):
 
 def test_targets_follow_the_lesion_through_every_pose(folder):
     images = [TrainingImage.prepare(case, 0.4) for case in read_cases(folder, "train")]
-    windows, targets = WindowSampler(images, 16).batch(np.random.default_rng(0), 40, 128)
+    windows, targets = WindowSampler(images, 16, 0.45).batch(np.random.default_rng(0), 40, 128)
     cells = windows.reshape(40, 8, 16, 8, 16).mean((2, 4))
     for window, core in zip(cells[:18], targets[:18, ..., CORE], strict=True):
         assert core.sum() == pytest.approx(1, abs=0.05)
