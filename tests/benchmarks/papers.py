@@ -1,6 +1,6 @@
 """The tables of docs/papers.md: the eight models at one budget, and the `paper` recipe's shortcut.
 
-    python -m tests.benchmarks.papers CBIS_DDSM WORK [--minutes 1.5] [--only NAME...]
+    python -m tests.benchmarks.papers CBIS_DDSM WORK [--steps 120] [--only NAME...]
 
 Run again with the same WORK, it goes on from where it was.
 """
@@ -83,7 +83,7 @@ def trained(options, recipe, model):
         scratch = [part for part in options.from_scratch if part in ARCHITECTURES[model].pretrained]
         mammoscope(
             *("train", data, "--out", pack, "--architecture", model, "--task", "three-class"),
-            *("--size", 100, "--minutes", options.minutes),
+            *("--size", 100, "--steps", options.steps),
             *(["--augmentation", "first-paper"] if recipe == "paper" else []),
             *(["--from-scratch", *scratch] if scratch else []),
         )
@@ -97,7 +97,6 @@ def comparison_row(options, model):
     return [
         ARCHITECTURES[model].title + (f" ({scratch} from scratch)" if scratch else ""),
         f"{training['parameters'] / 1e6:.2f} M",
-        f"{training['run']['steps']:,}",
         *map(section.shown, COLUMNS),
     ]
 
@@ -125,7 +124,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--minutes", type=float, default=1.5, help="of training, for each model")
+    parser.add_argument("--steps", type=int, default=120, help="of 32 patches, for each model")
     parser.add_argument("--only", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--from-scratch", metavar="PART", nargs="+", default=[])
     parser.add_argument("--images", type=int, default=40, help="whole test mammograms to read")
@@ -133,7 +132,7 @@ def main():
     options = parser.parse_args()
     os.environ["MAMMOSCOPE_HOME"] = str(options.work / "home")
     rows = [comparison_row(options, model) for model in options.only]
-    print_table(["Model", "Parameters", "Steps of 32", *COLUMNS.values()], rows)
+    print_table(["Model", "Parameters", *COLUMNS.values()], rows)
     headings = ["Recipe", "Training and test data", *list(COLUMNS.values())[2:4]]
     headings += ["Masses found at 1 false mark an image", "At 2"]
     print_table(headings, [shortcut_row(options, recipe) for recipe in RECIPES])

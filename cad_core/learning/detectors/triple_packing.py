@@ -43,10 +43,8 @@ _GRADING_DRAWS, _GRADING_BATCH = 3, 32
 _JOINING_BATCHES, _RANGE_BATCHES = 24, 18
 
 
-def pack_triple(
-    material: Material, run: Path, folder: Path, credit: str, branches: Sequence[Branch] = BRANCHES
-) -> Pack:
-    models = _restored(material, run, branches)
+def pack_triple(material: Material, run: Path, folder: Path, credit: str) -> Pack:
+    models = _restored(material, run)
     crops, views = calcifications.lessons(material.crops, material.views, "validation")
     images = [TrainingImage.prepare(c, MASS_LOOK.tiling.mm_per_px) for c in material.validation]
     fine = CalcificationSampler(
@@ -62,16 +60,16 @@ def pack_triple(
         description="A scratch CNN, InceptionResNetV2 and Xception, joined; "
         "marks calcifications and masses.",
         classes=CLASSES,
-        branches=tuple(branch.name for branch in branches),
+        branches=tuple(branch.name for branch in BRANCHES),
         looks=(mass_look, CALCIFICATION_LOOK),
         training={
             "data": credit,
             "images": len(material.cases),
             "crops": len(calcifications.lessons(material.crops, material.views)[0]),
-            "runs": {b.name: replace(Record.read(run / b.name), losses=[]) for b in branches},
+            "runs": {b.name: replace(Record.read(run / b.name), losses=[]) for b in BRANCHES},
             "say": {
                 branch.name: row.round(1).tolist()
-                for branch, row in zip(branches, say, strict=True)
+                for branch, row in zip(BRANCHES, say, strict=True)
             },
             "shortcuts": audit(fine, WINDOWS[1]),
         },
@@ -81,7 +79,7 @@ def pack_triple(
     return Pack(folder, calibrate_on_crops(crops, held_out, runner, manifest))
 
 
-def _restored(material: Material, run: Path, branches: Sequence[Branch]) -> list[keras.Model]:
+def _restored(material: Material, run: Path) -> list[keras.Model]:
     """The run's branches in float32, regraded on training lesions."""
     images = [TrainingImage.prepare(case, MASS_LOOK.tiling.mm_per_px) for case in material.cases]
     films, mm_per_px = (
@@ -104,8 +102,8 @@ def _restored(material: Material, run: Path, branches: Sequence[Branch]) -> list
         model.load_weights(run / branch.name / WEIGHTS_FILE)
         return model
 
-    grades = [fit_grades(restored(each, best_precision()), lesions) for each in branches]
-    return [regraded(restored(b, "float32"), own) for b, own in zip(branches, grades, strict=True)]
+    grades = [fit_grades(restored(each, best_precision()), lesions) for each in BRANCHES]
+    return [regraded(restored(b, "float32"), own) for b, own in zip(BRANCHES, grades, strict=True)]
 
 
 def _fit_say(
