@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QHeaderView, QLineEdit, QTreeWidgetItem
+from PySide6.QtWidgets import QDialog, QFileDialog, QHeaderView, QLineEdit, QTreeWidgetItem, QWidget
 
 from app.forms.question import Question
 from app.widgets import button, column, fill, label, pop_up, row, table
@@ -77,7 +77,7 @@ class Manager(QDialog):
     def _ask_for_pack(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "The pack's folder"):
             try:
-                pop_up(_Adding(self, self._screen, Pack.read(Path(folder))))
+                pop_up(Adding(self, self._screen, Pack.read(Path(folder))))
             except MammoscopeError as error:
                 self.problem.setText(str(error))
             else:
@@ -85,7 +85,7 @@ class Manager(QDialog):
 
 
 class _Change(Question):
-    def __init__(self, parent: Manager, screen: ReadingScreen, title: str, action: str) -> None:
+    def __init__(self, parent: QWidget, screen: ReadingScreen, title: str, action: str) -> None:
         super().__init__(parent, title, action)
         self._screen, self._home = screen, screen.preferences.home
 
@@ -106,8 +106,8 @@ class _Change(Question):
         screen.packing.submit(work, lambda _: work(), done, failed)
 
 
-class _Adding(_Change):
-    def __init__(self, parent: Manager, screen: ReadingScreen, pack: Pack) -> None:
+class Adding(_Change):
+    def __init__(self, parent: QWidget, screen: ReadingScreen, pack: Pack) -> None:
         super().__init__(parent, screen, "Add a pack", "Check and add")
         self._pack, self.name = pack, QLineEdit(pack.name)
         self.say(_about(pack))
@@ -120,7 +120,7 @@ class _Adding(_Change):
 
 
 class _Removing(_Change):
-    def __init__(self, parent: Manager, screen: ReadingScreen, name: str) -> None:
+    def __init__(self, parent: QWidget, screen: ReadingScreen, name: str) -> None:
         super().__init__(parent, screen, "Remove a model", "Remove")
         self._name = name
         self.say(name, "heading")
