@@ -1,4 +1,4 @@
-"""The main window: holds the reading and curation screens, and takes dropped files."""
+"""The main window: holds the reading, curation and training screens, and takes dropped files."""
 
 from __future__ import annotations
 
@@ -21,8 +21,9 @@ from cad_core.curation.log import LOG_NAME, DecisionLog
 
 if TYPE_CHECKING:
     from app.curation.screen import CurationScreen
+    from app.training.screen import TrainingScreen
 
-_SWITCH_KEY = "Ctrl+Tab"
+_SWITCH_KEY, _TRAIN_KEY = "Ctrl+Tab", "Ctrl+Shift+T"
 
 
 class MainWindow(QMainWindow):
@@ -35,17 +36,18 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.notice = IntendedUse(self._settings)
         switch = Command("switch", "Switch between reading and curating", _SWITCH_KEY, self.switch)
+        train = Command("train", "Train and compare models", _TRAIN_KEY, self.show_training)
+        full_screen = Command("full-screen", "Full screen", "F11", self._full_screen)
         self._common = common = (
             Group("File", (Command("quit", "Quit", "Ctrl+Q", self.close),)),
-            Group(
-                "View", (switch, Command("full-screen", "Full screen", "F11", self._full_screen))
-            ),
+            Group("View", (switch, train, full_screen)),
         )
         self.reading = ReadingScreen(log, common)
         self.curation: CurationScreen | None = None
-        """Built when first asked for, to keep the start quick."""
+        self.training: TrainingScreen | None = None
+        """Each is built when first asked for, to keep the start quick."""
         self._pages = QStackedWidget()
-        self._add(self.reading)
+        self._add(self.reading, "Read")
         body = QWidget()
         column = QVBoxLayout(body)
         column.setContentsMargins(0, 0, 0, 0)
@@ -88,9 +90,18 @@ class MainWindow(QMainWindow):
                 lambda: list(self.reading.library.studies),
                 self._common,
             )
-            self._add(self.curation)
+            self._add(self.curation, "Curate")
         self._pages.setCurrentWidget(self.curation)
         return self.curation
+
+    def show_training(self) -> TrainingScreen:
+        if not self.training:
+            from app.training.screen import TrainingScreen
+
+            self.training = TrainingScreen(self, self._log, self._settings, self._common)
+            self._add(self.training, "Train")
+        self._pages.setCurrentWidget(self.training)
+        return self.training
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -102,6 +113,8 @@ class MainWindow(QMainWindow):
         paths = [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]
         if self.curation and self.curation.isVisible():
             self.curation.take_dropped(paths[0])
+        elif self.training and self.training.isVisible():
+            self.training.data_sets.take(paths[0])
         else:
             self.reading.library.open(paths)
 
@@ -110,25 +123,25 @@ class MainWindow(QMainWindow):
         self._settings.sync()
         self.hide()
         self.reading.shut_down()
-        if self.curation:
-            self.curation.shut_down()
+        for page in filter(None, (self.curation, self.training)):
+            page.shut_down()
 
-    def _add(self, page: Page) -> None:
+    def _add(self, page: Page, name: str) -> None:
         """With the switch between the screens at the end of its menu bar."""
         corner = QWidget(page)
         row = QHBoxLayout(corner)
         row.setContentsMargins(0, 2, 6, 0)
         row.setSpacing(2)
-        is_reading = page is self.reading
-        for title, show, is_here in (
-            ("Read", self.show_reading, is_reading),
-            ("Curate", self.show_curation, not is_reading),
+        for title, show, key in (
+            ("Read", self.show_reading, _SWITCH_KEY),
+            ("Curate", self.show_curation, _SWITCH_KEY),
+            ("Train", self.show_training, _TRAIN_KEY),
         ):
             tab = tool_button(title, show)
             tab.setObjectName(title)
-            tab.setToolTip(f"{title} ({_SWITCH_KEY})")
+            tab.setToolTip(f"{title} ({key})")
             tab.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            fill = theme.SELECTED if is_here else theme.FIELD
+            fill = theme.SELECTED if title == name else theme.FIELD
             tab.setStyleSheet(f"QToolButton {{ background: {fill}; padding: 2px 18px; }}")
             row.addWidget(tab)
         page.menuBar().setCornerWidget(corner)

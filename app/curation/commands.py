@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from app.commands import Command, Group
+from app.curation.identity import hiding_identity
 from app.reading.display import Windowing
 from cad_core.curation.labelling import Labelling
 from cad_core.curation.verdicts import KEPT, READING, Reason
@@ -71,13 +72,7 @@ def curation_commands(screen: CurationScreen) -> list[Group]:
         Command("cancel", "Cancel", "Esc", screen.cancel),
     )
     steps = tuple(step(number, to) for number, to in enumerate(list(Step)[2:], 1))
-    teaching = Command(
-        "teaching",
-        "Hide patient identity",
-        "Ctrl+T",
-        lambda: workspace.preferences.change(teaching=workspace.is_named),
-        checked=lambda: not workspace.is_named,
-    )
+    teaching = hiding_identity(workspace.preferences)
     gallery = _gallery_commands(screen.label_view)
     return [Group("File", files), Group("Go", steps), *gallery, Group("View", (teaching,))]
 

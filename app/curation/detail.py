@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.curation.lens import Lens
 from app.curation.pictures import OverviewView, PictureView
-from app.curation.scores import Scores
 from app.jobs import Jobs
 from app.widgets import column, label, row
 from cad_core.curation.labelling import Labelling
@@ -15,9 +16,9 @@ from cad_core.curation.verdicts import RULING, Verdict
 
 
 class Detail(QWidget):
-    def __init__(self, lens: Lens, scores: Scores, jobs: Jobs) -> None:
+    def __init__(self, lens: Lens, jobs: Jobs) -> None:
         super().__init__()
-        self._lens, self._scores = lens, scores
+        self._lens = lens
         self.patch, self.overview = PictureView(lens), OverviewView(jobs, lens.failed.emit)
         self.facts = label()
         self.facts.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -29,7 +30,11 @@ class Detail(QWidget):
                 layout.setStretch(index, share)
         self.setLayout(whole)
 
-    def show_patch(self, labelling: Labelling | None, is_named: bool) -> None:
+    def show_patch(
+        self, labelling: Labelling | None, is_named: bool, revealed: Sequence[str]
+    ) -> None:
+        """`revealed` are lines that a blind reader is not given."""
+
         def said(verdict: Verdict) -> str:
             return str(verdict if is_named else Verdict(verdict.reason))
 
@@ -58,10 +63,4 @@ class Detail(QWidget):
         lines += [f"Hint: {hint.lower()}" for hint in contents.hints_of(at)]
         if review.is_held(image):
             lines.append("Its image is held back")
-        if self._lens.shows_class:
-            lines += ["", f"{contents.class_of[at].replace('_', ' ').capitalize()}"]
-            score = self._scores.describe(image, box_px)
-            if not is_named:
-                score = score.replace(source.file, "its file")
-            lines += [f"In the {contents.splits[at]} split", score]
-        self.facts.setText("\n".join(lines))
+        self.facts.setText("\n".join([*lines, "", *revealed]).rstrip())

@@ -35,10 +35,7 @@ class LabelView(QWidget):
         self._labellings: dict[str, Labelling] = {}
         self.lens, self.scores = Lens(self), Scores(self)
         self.overviews = Jobs("Reading an overview", 1, self)
-        self.gallery, self.detail = (
-            Gallery(self.lens),
-            Detail(self.lens, self.scores, self.overviews),
-        )
+        self.gallery, self.detail = Gallery(self.lens), Detail(self.lens, self.overviews)
         self.filters, self.progress = Filters(self._filter), label(wrap=False)
         self.progress.setMinimumWidth(1)
         self._bar, self._keys = QProgressBar(textVisible=False), row(margin=4, spacing=4)
@@ -118,11 +115,21 @@ class LabelView(QWidget):
             self.lens.follow(labelling)
             self._show_progress(labelling)
             self._remember(labelling)
-        self.detail.show_patch(labelling, self._workspace.is_named)
+        self.detail.show_patch(labelling, self._workspace.is_named, self._revealed(labelling))
         gallery.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.detail.setFixedWidth(round(_DETAIL_SHARE * self.width()))
+
+    def _revealed(self, labelling: Labelling | None) -> list[str]:
+        if not (labelling and self.lens.shows_class) or (at := labelling.current) is None:
+            return []
+        contents = labelling.review.contents
+        score = self.scores.describe(image := contents.image(at), contents.box_px(at))
+        if not self._workspace.is_named:
+            score = score.replace(image.entry.source.file, "its file")
+        name = contents.class_of[at].replace("_", " ").capitalize()
+        return [name, f"In the {contents.splits[at]} split", score]
 
     def _labelling_for(self, review: Review) -> Labelling:
         """The place and the undo history last as long as the reader and the patches do."""

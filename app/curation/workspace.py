@@ -9,6 +9,8 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from app.curation import CURATOR_SETTING
+from app.curation.identity import told
+from app.curation.recent import recent_data_sets, remember_data_set
 from app.jobs import Jobs
 from app.workstation.preferences import Preferences
 from cad_core.curation import building, relinking
@@ -21,8 +23,6 @@ from cad_core.curation.sources.source import Found
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 
 T = TypeVar("T")
-_LAST_SETTING = "curation/last"
-_UNTOLD = "Something failed. Turn off Hide patient identity to read what."
 
 
 class Workspace(QObject):
@@ -53,13 +53,11 @@ class Workspace(QObject):
         return not self.preferences.now.teaching
 
     def telling(self, problem: str) -> str:
-        """A problem as it may be shown: most name a file."""
-        return problem if self.is_named or not problem else _UNTOLD
+        return told(problem, self.preferences)
 
     @property
     def last_folder(self) -> Path | None:
-        folder = self.settings.value(_LAST_SETTING)
-        return Path(str(folder)) if folder and DataSet.is_in(Path(str(folder))) else None
+        return next(iter(recent_data_sets(self.settings)), None)
 
     def tell(self, *messages: str) -> None:
         self.messages, self.has_failed = list(messages), False
@@ -176,7 +174,7 @@ class Workspace(QObject):
             self.changed.emit()
 
         self.dataset, self.sources, self.uncut = dataset, relinking.SourceCheck([], []), 0
-        self.settings.setValue(_LAST_SETTING, str(dataset.folder))
+        remember_data_set(self.settings, dataset.folder)
         self.reload(patches_too=True)
         self.checking.submit(
             "sources", lambda step: relinking.check_sources(dataset, step), checked, self.fail

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 from msgspec import Struct
@@ -27,9 +28,23 @@ class State(StrEnum):
     FINISHED = "finished"
 
 
+class Wanted(NamedTuple):
+    """ImageNet weights that could not be had."""
+
+    part: str
+    repository: str
+
+
+class MissingWeights(MammoscopeError):
+    def __init__(self, message: str, wanted: Wanted) -> None:
+        super().__init__(message)
+        self.wanted = wanted
+
+
 class _Written(Struct):
     state: State
     message: str = ""
+    wanted: Wanted | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,8 @@ class Status:
     """What a running run is doing, or why one failed."""
     records: dict[str, Record]
     """By sub-folder, in the order they were trained; under "." in a run of one model."""
+    wanted: Wanted | None = None
+    """If that is why it failed."""
 
     @property
     def latest(self) -> Record | None:
@@ -62,7 +79,7 @@ def read_status(run: Path) -> Status:
                 written = _Written(State.KILLED)
     folders = [file.parent for file in record_files(run)]
     records = {str(folder.relative_to(run)): Record.read(folder) for folder in folders}
-    return Status(written.state, written.message, records)
+    return Status(written.state, written.message, records, written.wanted)
 
 
 def request_stop(run: Path) -> None:
@@ -94,8 +111,8 @@ def claimed(run: Path) -> Iterator[None]:
 def watched(run: Path) -> Iterator[Callable[[str], None]]:
     """Keeps the status of a claimed run. Gives a function that says what the run is doing."""
 
-    def write(state: State, message: str = "") -> None:
-        write_json(run / STATUS_FILE, _Written(state, message))
+    def write(state: State, message: str = "", wanted: Wanted | None = None) -> None:
+        write_json(run / STATUS_FILE, _Written(state, message, wanted))
 
     (run / _STOP_FILE).unlink(missing_ok=True)
     write(State.RUNNING, "Starting")
@@ -105,6 +122,7 @@ def watched(run: Path) -> Iterator[Callable[[str], None]]:
         write(State.STOPPED)
         raise
     except Exception as error:
-        write(State.FAILED, str(error) or type(error).__name__)
+        wanted = error.wanted if isinstance(error, MissingWeights) else None
+        write(State.FAILED, str(error) or type(error).__name__, wanted)
         raise
     write(State.FINISHED)

@@ -12,17 +12,21 @@ from cad_core.errors import MammoscopeError
 from cad_core.learning import imagenet
 from cad_core.learning.catalogue import ARCHITECTURES, Settings
 from cad_core.learning.classifiers.bases import BASES, load_base
+from cad_core.learning.status import MissingWeights, Wanted
 
 
 def fetch(settings: Settings, folder: str | None) -> dict[str, imagenet.Weights]:
     """By part. Apart from loading, so that missing weights are found before a model is built."""
-    return {
-        part: imagenet.download(
-            BASES[part].repository if part in BASES else imagenet.VIT_B16, folder
-        )
-        for part in ARCHITECTURES[settings.architecture].pretrained
-        if part not in settings.from_scratch
-    }
+    parts = ARCHITECTURES[settings.architecture].pretrained
+    return {part: _fetch(part, folder) for part in parts if part not in settings.from_scratch}
+
+
+def _fetch(part: str, folder: str | None) -> imagenet.Weights:
+    repository = BASES[part].repository if part in BASES else imagenet.VIT_B16
+    try:
+        return imagenet.download(repository, folder)
+    except MammoscopeError as error:
+        raise MissingWeights(str(error), Wanted(part, repository)) from error
 
 
 def load(model: keras.Model, fetched: dict[str, imagenet.Weights], first: str | None) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from cad_core.learning.evaluation.classes import auc_of
-from cad_core.learning.evaluation.results import Chart
+from cad_core.learning.evaluation.results import AREA, Chart
 
 Scored = tuple[np.ndarray, np.ndarray]
 """What was true, and the scores."""
@@ -17,7 +17,7 @@ _BINS = 10
 
 def roc_chart(title: str, scored: Mapping[str, Scored]) -> Chart:
     lines = {
-        f"{name}, AUC {area:.3f}": points(*roc_curve(truths, scores)[:2])
+        f"{name}{AREA}{area:.3f}": points(*roc_curve(truths, scores)[:2])
         for name, (truths, scores) in scored.items()
         if (area := auc_of(truths, scores)) is not None
     }

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cad_core.learning.catalogue import Task
 from cad_core.learning.patients import Standing
@@ -15,6 +16,8 @@ from cad_core.learning.runs import read_json
 RESULT_FILE, PAGE_FILE = "evaluation.json", "evaluation.html"
 PATCHES, WITH_EXCLUDED = "patches", "patches_with_excluded"
 """Keys of sections. Those for whole images are the kinds of lesion."""
+AREA = ", AUC "
+"""Between an ROC curve's name and its area."""
 
 _TITLES = {
     "auc": "AUC, each class against the rest",
@@ -97,24 +100,37 @@ class Result(Struct, frozen=True, kw_only=True):
 
 
 class Comparison(NamedTuple):
-    rows: list[tuple[str, str, list[str]]]
-    """A section's title, a figure's, and a cell for each result."""
+    sections: dict[str, dict[str, list[str]]]
+    """By a section's title and a figure's, a cell for each result."""
     cautions: list[str]
 
 
-def compare(results: Sequence[Result]) -> Comparison:
-    lines: dict[tuple[str, str], list[str]] = {}
+def compare(named: Mapping[str, Result]) -> Comparison:
+    results = named.values()
+    sections: dict[str, dict[str, list[str]]] = {}
     for column, result in enumerate(results):
         for section in result.sections.values():
+            rows = sections.setdefault(section.title, {})
             for name in section.figures:
-                cells = lines.setdefault((section.title, title_of(name)), [""] * len(results))
-                cells[column] = section.shown(name)
-    cautions = [f"{each.model}: {each.note}" for each in results if not each.is_test]
+                rows.setdefault(title_of(name), [""] * len(results))[column] = section.shown(name)
+    cautions = [f"{name}: {each.note}" for name, each in named.items() if not each.is_test]
     if len({each.sample for each in results}) > 1:
         cautions.insert(0, "These packs were not measured on the same data.")
     if len({each.task for each in results} - {None}) > 1:
         cautions.append("Their tasks differ, so accuracy and the mean AUC are not comparable.")
-    return Comparison([(*names, cells) for names, cells in lines.items()], cautions)
+    return Comparison(sections, cautions)
+
+
+def overlaid(results: Mapping[str, Result]) -> dict[str, Chart]:
+    """By title, a chart of each curve, with a line for each of the named results that has it."""
+    charts: dict[str, Chart] = {}
+    for name, result in results.items():
+        for section in result.sections.values():
+            for chart in section.charts:
+                for curve, line in chart.lines.items():
+                    title = f"{section.title} · {chart.title} · {curve.partition(AREA)[0]}"
+                    charts.setdefault(title, replace(chart, lines={})).lines[name] = line
+    return charts
 
 
 def title_of(name: str) -> str:

@@ -13,7 +13,7 @@ from app.start import main
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.verdicts import READING, Reason, Verdict
 from cad_core.inference.pack import Pack
-from cad_core.learning.catalogue import Shape, defaults
+from cad_core.learning.catalogue import defaults
 from cad_core.learning.classifiers import architectures, bases
 from cad_core.learning.evaluation.results import Result, compare
 from cad_core.learning.jobs import Job
@@ -22,16 +22,7 @@ from cad_core.learning.patients import rosters
 from cad_core.learning.runs import write_json
 from cad_core.learning.status import State, read_status
 from tests.support.datasets import MASS, breast, review_of, write_picture
-
-TINY = replace(
-    defaults("scratch-cnn"),
-    shapes={"scratch-cnn": Shape((16,), (0, 0, 0, 0), (8,) * 6, (4, 3, 4))},
-    size_px=84,
-    batch=16,
-    steps=150,
-    learning_rate=0.01,
-    precision="float32",
-)
+from tests.support.training import TINY
 
 
 def command(*arguments):
@@ -119,8 +110,8 @@ def test_the_bundled_detector_is_compared_on_the_same_patches(pack, collection, 
         evaluated(collection / "patches", model, tmp_path / name, "--images", 0)
         for name, model in (("own", pack), ("bundled", "hybrid"))
     ]
-    rows, cautions = compare(results)
-    assert all(next(cells for _, figure, cells in rows if figure == "AUC, lesion or normal"))
+    sections, cautions = compare({each.model: each for each in results})
+    assert all(sections["Patches"]["AUC, lesion or normal"])
     assert len(cautions) == 2 and "calibrated on" in cautions[0] and "tasks differ" in cautions[1]
     keys = review_of(DataSet(collection / "patches")).contents.rows
     assert results[1].mistakes and all(each.patch in keys for each in results[1].mistakes)
@@ -164,6 +155,7 @@ def test_missing_weights_are_an_error(collection, tmp_path, capsys):
     )
     assert "--from-scratch" in capsys.readouterr().err
     assert not (tmp_path / "p").exists()
+    assert read_status(tmp_path / "p.run").wanted == ("resnet50", "timm/resnet50.tv_in1k")
 
 
 def test_watching_needs_nothing_of_the_train_extra():

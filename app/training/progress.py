@@ -1,0 +1,100 @@
+"""How a run stands, in words and curves."""
+
+from __future__ import annotations
+
+from app.training.runs import Run
+from cad_core.learning.evaluation.results import Chart
+from cad_core.learning.runs import Record
+from cad_core.learning.status import State
+
+_STATES = {
+    State.RUNNING: "Training",
+    State.STOPPED: "Stopped",
+    State.KILLED: "Interrupted",
+    State.FAILED: "Failed",
+    State.FINISHED: "Finished",
+}
+
+
+def brief(run: Run) -> str:
+    record = run.status.latest
+    if run.status.wanted:
+        return "Needs weights"
+    share = f", {record.done:.0%}" if record and not run.pack else ""
+    return _STATES[run.status.state] + share
+
+
+def account(run: Run) -> str:
+    """What is happening, and what the user can do. It names no file."""
+    status, record = run.status, run.status.latest
+    if wanted := status.wanted:
+        name = wanted.repository.partition("/")[2]
+        cause = "could not be downloaded"
+        if run.job and run.job.weights:
+            cause = "could not be read from your folder"
+        return (
+            f"The ImageNet weights that this model starts from {cause}. On any computer, save"
+            f" model.safetensors from huggingface.co/{wanted.repository} as {name}.safetensors,"
+            " and choose its folder here. Or start from scratch, which needs far more patches to"
+            " do as well."
+        )
+    if status.state is State.KILLED:
+        return (
+            "Interrupted: the computer was shut down, ran out of memory, or the process was ended."
+            " Resume goes on from the last time that it saved."
+        )
+    if status.state is State.FAILED:
+        return (
+            "Failed. Resume tries again from the last time that it saved." if run.job else "Failed."
+        )
+    if status.state is State.STOPPED:
+        return "Stopped. Resume goes on from here."
+    if status.state is State.FINISHED:
+        is_early = record and record.stopped_early
+        return "Finished early, as it had stopped improving." if is_early else "Finished."
+    if run.is_stopping:
+        return "Saving and stopping…"
+    if record and record.done == 1:
+        return "Trained. Now preparing it for the reader, which takes a few minutes…"
+    if run.is_starting or not record or status.minutes_left is None:
+        return "Starting: reading the patches and building the model…"
+    return f"Training: {record.done:.0%} done, {_duration(status.minutes_left)} left."
+
+
+def figures(record: Record) -> str:
+    if not record.checks:
+        return ""
+    best = record.best
+    return (
+        f"The version that is kept, from epoch {_epochs(record, best['step']):.0f}, has a balanced"
+        f" accuracy of {best['balanced_accuracy']:.2f} and an AUC of {best['auc']:.2f} on the"
+        " validation patches. That is not a test, since they also chose it."
+    )
+
+
+def charts(record: Record) -> tuple[Chart, Chart]:
+    def checked(name: str) -> list[tuple[float, float]]:
+        return [(_epochs(record, check["step"]), check[name]) for check in record.checks]
+
+    epoch = "Epoch (pass through the training patches)"
+    training = [(_epochs(record, step), loss) for step, loss in record.losses]
+    losses = {"Training patches": training, "Validation patches": checked("loss")}
+    scores = {"Balanced accuracy": checked("balanced_accuracy"), "AUC": checked("auc")}
+    return (
+        Chart("", epoch, "Loss: lower is better", losses, has_diagonal=False),
+        Chart("", epoch, "On validation patches: higher is better", scores, has_diagonal=False),
+    )
+
+
+def expected_epochs(record: Record) -> float:
+    return _epochs(record, record.steps) / record.done if record.steps else 1
+
+
+def _epochs(record: Record, steps: int) -> float:
+    return steps * (record.schedule.epochs or 1) / record.schedule.steps
+
+
+def _duration(minutes: float) -> str:
+    if minutes < 1.5:
+        return "about a minute" if minutes >= 0.75 else "under a minute"
+    return f"about {minutes:.0f} minutes" if minutes < 90 else f"about {minutes / 60:.1f} hours"
