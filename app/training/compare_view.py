@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
+from app import theme
 from app.forms.fields import Choice
 from app.jobs import Jobs
 from app.training.comparison import ComparisonPanel
@@ -31,6 +32,10 @@ class CompareView(QWidget):
         self.ticked = {pack.name for pack in screen.models.in_use}
         self.table = table("Model", "From")
         self.table.setHeaderHidden(True)
+        self.table.setStyleSheet(
+            f"::indicator {{ border: 1px solid {theme.QUIET}; border-radius: 3px; }}"
+            f"::indicator:checked {{ background: {theme.ACCENT}; }}"
+        )
         self.table.itemChanged.connect(self._tick)
         self.field, self.images = DataSetField(screen.data_sets), Choice(_IMAGES)
         self.test = check_box("Use the test split", False)

@@ -90,7 +90,8 @@ class ComparisonPanel(QWidget):
         if not measured:
             return
         data = self._screen.data_sets.name(Path(measured.request.data))
-        self.heading.setText(f"On the {measured.request.split} split of {data}")
+        when = f"{measured.when:%Y-%m-%d %H:%M}"
+        self.heading.setText(f"On the {measured.request.split} split of {data}, measured {when}")
         failures = ((name, told(cause, preferences)) for name, cause in measured.failures.items())
         self.failures.setText("\n".join(f"{n} was not measured: {why}" for n, why in failures))
         for page in self.pages.values():

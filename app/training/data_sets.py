@@ -61,7 +61,7 @@ class DataSetField(QWidget):
     def __init__(self, data_sets: DataSets) -> None:
         super().__init__()
         self._data_sets, self.choice = data_sets, Choice(())
-        self.choice.chosen.connect(lambda folder: folder and data_sets.choose(Path(folder)))
+        self.choice.chosen.connect(lambda folder: data_sets.choose(Path(folder)))
         self.other = button("Other…", self._ask)
         layout = row(self.choice, self.other)
         layout.setStretch(0, 1)
@@ -71,6 +71,7 @@ class DataSetField(QWidget):
         sets = self._data_sets
         names = {str(each): sets.name(each) for each in sets.recent}
         self.choice.offer(names, None if names else "None yet")
+        self.choice.setEnabled(bool(names))
         self.choice.show_value(str(sets.chosen))
 
     def _ask(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import re
 import shutil
 import subprocess
@@ -33,6 +34,7 @@ class Request(Struct, frozen=True):
 
 class _Index(Struct):
     request: Request
+    when: datetime.datetime
     failures: dict[str, str]
     """For every model, in order; empty for one that was measured."""
 
@@ -40,6 +42,7 @@ class _Index(Struct):
 @dataclass(frozen=True)
 class Measured:
     request: Request
+    when: datetime.datetime
     results: dict[str, Result]
     pages: dict[str, Path]
     failures: dict[str, str]
@@ -58,7 +61,7 @@ def measure(
 
             out = private_folder(draft / str(number))
             failures[name] = _evaluate(home, pack, request, out, step)
-        write_json(draft / _INDEX_FILE, _Index(request, failures))
+        write_json(draft / _INDEX_FILE, _Index(request, datetime.datetime.now(), failures))
         shutil.rmtree(folder, ignore_errors=True)
     return last_measured(home)
 
@@ -73,6 +76,7 @@ def last_measured(home: Path) -> Measured | None:
     }
     return Measured(
         index.request,
+        index.when,
         {name: Result.read(out) for name, out in outs.items()},
         {name: out / PAGE_FILE for name, out in outs.items()},
         {name: cause for name, cause in index.failures.items() if cause},

@@ -67,9 +67,9 @@ class NewView(QWidget):
             label("Train a model", "title"),
             column(label("Data set", "quiet"), self.field, spacing=4),
             row(self.more, STRETCH, self.start),
+            form,
             self.problem,
             self.waiting,
-            form,
             STRETCH,
             spacing=14,
         )
@@ -143,21 +143,17 @@ def _survey(folder: Path, log: DecisionLog, progress: Progress) -> _Survey:
 
 def _summary(plan: Plan, weights: str | None) -> str:
     settings, title = plan.settings, ARCHITECTURES[plan.settings.architecture].title
-    length = (
-        f"It goes through the {len(plan.training):,} training patches up to {settings.epochs} times"
-    )
-    limit = (
-        f", in at most {settings.minutes:g} minutes."
-        if settings.minutes
-        else ". That may take hours."
-    )
+    length = f"It studies {len(plan.training):,} patches for up to {settings.epochs} rounds"
+    limit = ". That may take hours."
+    if settings.minutes:
+        limit = f" and at most {settings.minutes:g} minutes."
     lines = [
         f"{title} will learn to call a patch {TASKS[plan.task]}.",
         f"{length}{limit} Preparing it for the reader then takes a few minutes more.",
         _starting_point(settings, weights),
         *(f"Lesions of no stated kind are taken as: {kind}." for kind in plan.assumed_kinds),
     ]
-    return "\n".join(lines)
+    return "\n\n".join(lines)
 
 
 def _starting_point(settings: Settings, weights: str | None) -> str:

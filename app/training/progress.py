@@ -32,11 +32,11 @@ def account(run: Run) -> str:
         cause = "could not be downloaded"
         if run.job and run.job.weights:
             cause = "could not be read from your folder"
+        otherwise = "" if record else " Or start from scratch, which needs far more patches."
         return (
             f"The ImageNet weights that this model starts from {cause}. On any computer, save"
             f" model.safetensors from huggingface.co/{wanted.repository} as {name}.safetensors,"
-            " and choose its folder here. Or start from scratch, which needs far more patches to"
-            " do as well."
+            f" and choose its folder here.{otherwise}"
         )
     if status.state is State.KILLED:
         return (
@@ -68,7 +68,7 @@ def figures(record: Record) -> str:
     return (
         f"The version that is kept, from epoch {_epochs(record, best['step']):.0f}, has a balanced"
         f" accuracy of {best['balanced_accuracy']:.2f} and an AUC of {best['auc']:.2f} on the"
-        " validation patches. That is not a test, since they also chose it."
+        " validation patches. That is not a test: Compare can measure it on the test split."
     )
 
 
@@ -76,7 +76,7 @@ def charts(record: Record) -> tuple[Chart, Chart]:
     def checked(name: str) -> list[tuple[float, float]]:
         return [(_epochs(record, check["step"]), check[name]) for check in record.checks]
 
-    epoch = "Epoch (pass through the training patches)"
+    epoch = "Epoch (round of training)"
     training = [(_epochs(record, step), loss) for step, loss in record.losses]
     losses = {"Training patches": training, "Validation patches": checked("loss")}
     scores = {"Balanced accuracy": checked("balanced_accuracy"), "AUC": checked("auc")}

@@ -120,9 +120,13 @@ class Runs(QObject):
         self._change(partial(request_stop, run.folder))
 
     def delete(self, run: Run) -> None:
+        """Its empty folder keeps the name from a later run, which old figures would then seem to
+        be about."""
+
         def work() -> None:
             for folder in filter(Path.exists, (_pack_folder(run.folder), run.folder)):
                 shutil.rmtree(folder)
+            run.folder.mkdir()
             self._launches.pop(run.folder, None)
 
         self._change(work)

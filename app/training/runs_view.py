@@ -91,6 +91,7 @@ class RunsView(QWidget):
         self.resume.setVisible(bool(run.job) and not (run.is_running or run.pack or lacks_weights))
         for each in self._weights_choices:
             each.setVisible(lacks_weights)
+        self.scratch.setVisible(lacks_weights and not run.status.latest)
         for each in (self.resume, *self._weights_choices):
             each.setEnabled(not self._runs.running)
         for each in (self.read, self.compare):

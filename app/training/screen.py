@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings
@@ -117,8 +118,10 @@ class TrainingScreen(Page):
         self.go(self.mistakes_view)
 
     def compare_with(self, run: Run) -> None:
-        assert run.pack
+        assert run.job and run.pack
         self.compare_view.tick(run.pack)
+        if (data := Path(run.job.data)) in self.data_sets.recent:
+            self.data_sets.choose(data)
         self.show_comparison()
 
     def added(self, pack: Pack) -> Pack | None:
@@ -183,9 +186,10 @@ class TrainingScreen(Page):
                 self.show_comparison()
 
     def _take_runs(self) -> None:
-        """Who comes back to the page most likely comes to see how a run went."""
+        """The page opens on the latest run, unless the reader has its model already."""
         if not self._has_seen_runs and self.view is self.new_view:
-            self.view = self.runs_view
+            pack = self.runs.all[0].pack
+            self.view = self.new_view if pack and self.added(pack) else self.runs_view
         self._has_seen_runs = True
         self.refresh()
 

@@ -83,7 +83,7 @@ def test_from_a_data_set_through_a_kill_to_reading_with_the_model(
     pick(page.compare_view.images, "0")
     reader.click(page.compare_view.measure)
     comparison, name = page.compare_view.comparison, "Separable CNN 1"
-    assert comparison.heading.text() == "On the validation split of Secret set"
+    assert comparison.heading.text().startswith("On the validation split of Secret set")
     assert "Not a test" in comparison.cautions.text()
     assert list(comparison.plot.chart.lines) == [name]
     reader.click(comparison.pages[name])
@@ -143,7 +143,7 @@ def test_missing_weights_give_a_choice_for_that_part_alone(reader, home, monkeyp
 
     reader.click(page.runs_view.delete)
     reader.answer()
-    assert page.new_view.isVisible() and not run.exists()
+    assert page.new_view.isVisible() and not any(run.iterdir())
 
 
 def test_a_preset_that_the_labels_cannot_serve_is_refused_before_it_starts(reader, patches):
