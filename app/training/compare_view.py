@@ -53,7 +53,7 @@ class CompareView(QWidget):
             margin=14,
             spacing=12,
         )
-        self.setLayout(row(panel(form, 38), self.comparison, spacing=0))
+        self.setLayout(row(panel(form, 34), self.comparison, spacing=0))
         self.jobs.submit(
             "last", lambda _: last_measured(self._home), self.comparison.take, screen.fail
         )

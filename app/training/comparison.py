@@ -27,7 +27,7 @@ _INTERVALS = (
     "In brackets: 95% intervals, by resampling patients. Where two overlap widely, this data does"
     " not show which model is better."
 )
-_CURVE_SHARE = 0.32
+_CURVE_SHARE = 0.3
 
 
 class ComparisonPanel(QWidget):
@@ -46,6 +46,7 @@ class ComparisonPanel(QWidget):
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.table.setStyleSheet("QTreeView::item { padding: 3px 6px }")
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setStretchLastSection(False)
         self.curve, self.plot = Choice(()), Plot()
         self.curve.chosen.connect(self._draw)
         self._curves = panel(column(self.curve, self.plot, label(_INTERVALS, "quiet"), STRETCH))
@@ -67,8 +68,10 @@ class ComparisonPanel(QWidget):
         self.table.setColumnCount(1 + len(measured.results))
         self.table.setHeaderLabels(["", *measured.results])
         self._add_buttons(measured)
+        counts = {s.title: s.counts for r in measured.results.values() for s in r.sections.values()}
         for section, lines in sections.items():
-            heading = QTreeWidgetItem(self.table, [section])
+            counted = ", ".join(f"{count:,} {name}" for name, count in counts[section].items())
+            heading = QTreeWidgetItem(self.table, [f"{section} ({counted})"])
             heading.setForeground(0, QColor(theme.ACCENT))
             heading.setFirstColumnSpanned(True)
             for figure, cells in lines.items():
@@ -110,12 +113,10 @@ class ComparisonPanel(QWidget):
             show = partial(
                 self._screen.mistakes_view.ask, Path(measured.request.data), name, result
             )
-            mistakes = self.mistakes[name] = button("Worst mistakes…", show)
+            mistakes = self.mistakes[name] = button("Mistakes…", show)
             mistakes.setEnabled(bool(result.mistakes))
             self.table.setItemWidget(
-                item,
-                number,
-                panel(column(row(panel(column(page, mistakes, spacing=4)), STRETCH), margin=4)),
+                item, number, panel(column(page, mistakes, margin=3, spacing=4))
             )
 
     def _draw(self) -> None:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from statistics import fmean
+
 from app.training.runs import Run
 from cad_core.learning.evaluation.results import Chart
 from cad_core.learning.runs import Record
 from cad_core.learning.status import State
 
+_LOSS_POINTS = 50
+"""Over a whole run. Single steps' losses are too noisy to read."""
 _STATES = {
     State.RUNNING: "Training",
     State.STOPPED: "Stopped",
@@ -34,7 +38,7 @@ def account(run: Run) -> str:
             cause = "could not be read from your folder"
         otherwise = "" if record else " Or start from scratch, which needs far more patches."
         return (
-            f"The ImageNet weights that this model starts from {cause}. On any computer, save"
+            f"The ImageNet weights for {wanted.part} {cause}. On any computer, save"
             f" model.safetensors from huggingface.co/{wanted.repository} as {name}.safetensors,"
             f" and choose its folder here.{otherwise}"
         )
@@ -68,7 +72,7 @@ def figures(record: Record) -> str:
     return (
         f"The version that is kept, from epoch {_epochs(record, best['step']):.0f}, has a balanced"
         f" accuracy of {best['balanced_accuracy']:.2f} and an AUC of {best['auc']:.2f} on the"
-        " validation patches. That is not a test: Compare can measure it on the test split."
+        " validation patches. That is not a test: expect less on new patients."
     )
 
 
@@ -77,7 +81,9 @@ def charts(record: Record) -> tuple[Chart, Chart]:
         return [(_epochs(record, check["step"]), check[name]) for check in record.checks]
 
     epoch = "Epoch (round of training)"
-    training = [(_epochs(record, step), loss) for step, loss in record.losses]
+    every = max(1, round(len(record.losses) / record.done / _LOSS_POINTS)) if record.steps else 1
+    spans = (record.losses[at : at + every] for at in range(0, len(record.losses), every))
+    training = [(_epochs(record, span[-1][0]), fmean(e[1] for e in span)) for span in spans]
     losses = {"Training patches": training, "Validation patches": checked("loss")}
     scores = {"Balanced accuracy": checked("balanced_accuracy"), "AUC": checked("auc")}
     return (

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QFileDialog, QToolButton
 
 from app.training import processes, runs, settings_form
 from cad_core.curation.recipe import Recipe
+from cad_core.errors import Cancelled
 from cad_core.learning.catalogue import defaults
 from cad_core.learning.jobs import Job
-from cad_core.learning.status import MissingWeights, Wanted, watched
+from cad_core.learning.runs import WEIGHTS_FILE
+from cad_core.learning.status import MissingWeights, Wanted, claimed, is_stop_requested, watched
 from tests.support.curator import Curator
 from tests.support.datasets import create, write_collection
 from tests.support.images import write_view
@@ -70,12 +72,13 @@ def test_from_a_data_set_through_a_kill_to_reading_with_the_model(
     reader.restart()
     page = train_page(reader)
     view = page.runs_view
-    reader.qtbot.waitUntil((page.runs.all[0].folder / "run.json").exists, timeout=600_000)
+    reader.until((view.run.folder / WEIGHTS_FILE).exists)
     launched[0].kill()
     reader.until(lambda: view.account.text().startswith("Interrupted"))
     reader.click(view.resume)
-    reader.qtbot.waitUntil(lambda: not view.run.is_running, timeout=600_000)
+    reader.until(lambda: not view.run.is_running)
     assert view.account.text() == "Finished."
+    assert "Going on from step" in (view.run.folder / "messages.txt").read_text()
     assert view.plots[1].chart.lines["AUC"][-1][0] == 4
 
     page.compare_view.ticked.clear()
@@ -144,6 +147,23 @@ def test_missing_weights_give_a_choice_for_that_part_alone(reader, home, monkeyp
     reader.click(page.runs_view.delete)
     reader.answer()
     assert page.new_view.isVisible() and not any(run.iterdir())
+
+
+def test_a_run_is_stopped_by_its_button_alone_and_no_other_starts_meanwhile(reader, home, patches):
+    run = home / "training" / "VGG16 1.run"
+    Job(data=str(patches), out="elsewhere", settings=defaults("vgg16")).write(run)
+    with contextlib.suppress(Cancelled), claimed(run), watched(run):
+        page = train_page(reader)
+        page.data_sets.take(patches)
+        reader.press("Alt+1")
+        assert page.new_view.summary.text() and not page.new_view.start.isEnabled()
+        reader.press("Alt+2", "Esc")
+        assert not is_stop_requested(run) and not page.runs_view.delete.isEnabled()
+        reader.click(page.runs_view.stop)
+        assert is_stop_requested(run) and "stopping" in page.runs_view.account.text()
+        raise Cancelled
+    reader.until(page.runs_view.resume.isVisible)
+    assert page.runs_view.account.text().startswith("Stopped")
 
 
 def test_a_preset_that_the_labels_cannot_serve_is_refused_before_it_starts(reader, patches):
