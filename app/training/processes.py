@@ -9,6 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from cad_core.curation.log import HOME_VARIABLE
+
 _PROGRAM = "import sys; from app.start import main; sys.exit(main())"
 _NICENESS = 10
 
@@ -26,7 +28,7 @@ def launch(home: Path, log: Path, *arguments: object) -> subprocess.Popen[bytes]
         process = subprocess.Popen(
             [sys.executable, "-X", "utf8", "-c", _PROGRAM, *map(str, arguments)],
             cwd=Path(__file__).parents[2],
-            env=os.environ | {"MAMMOSCOPE_HOME": str(home)},
+            env=os.environ | {HOME_VARIABLE: str(home)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=messages,
