@@ -18,6 +18,7 @@ from cad_core.learning.patch_sets import PatchSet
 Change = Callable[[np.ndarray, Item], np.ndarray]
 _EDGE_ODDS = (0.6, 0.25, 0.15)
 """Of none, one and two."""
+_DEEP_EDGE_ODDS = 0.25
 
 
 def windows(
@@ -69,13 +70,17 @@ def _even(grey: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 def _at_an_edge(grey: np.ndarray, rng: np.random.Generator, is_lesion: bool) -> np.ndarray:
     """Sometimes blanks a side or two, as the skin line or the image's border does.
 
-    Stored patches seldom show an edge, and a breast's windows often do. A lesion stays in view.
+    Stored patches seldom show an edge, and a breast's windows often do. A lesion stays in view, so
+    only normal patches are blanked deeply. Narrow edges are as common in every class, or a model
+    would take the chest wall's for a sign of a lesion.
     """
     y, x = (np.indices(grey.shape, np.float32) + 0.5) / len(grey) - 0.5
-    for _ in range(rng.choice(3, p=_EDGE_ODDS)):
+    edges = list(rng.uniform(0.2, 0.5, rng.choice(3, p=_EDGE_ODDS)))
+    if not is_lesion and rng.random() < _DEEP_EDGE_ODDS:
+        edges.append(rng.uniform(-0.4, 0.2))
+    for edge in edges:
         is_border = rng.random() < 0.4
         angle = np.pi / 2 * rng.integers(4) if is_border else rng.uniform(0, 2 * np.pi)
-        edge = rng.uniform(0.2 if is_lesion else -0.4, 0.5)
         depth = edge - x * np.cos(angle) - y * np.sin(angle)
         fading = 1e-6 if is_border else rng.uniform(0.01, 0.3)
         grey = (grey * np.sqrt(np.clip(depth / fading, 0, 1))).astype(np.uint8)

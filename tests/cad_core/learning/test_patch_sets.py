@@ -90,3 +90,16 @@ def test_the_papers_change_only_copies(name):
     assert np.array_equal(change(grey, Item(0)), grey) == (name != "even")
     copy = change(grey, Item(0, 10))
     assert not np.array_equal(copy, grey) and (name == "even" or copy.min() > 0)
+
+
+def test_a_narrow_edge_is_no_sign_of_a_lesion():
+    """Every window at the chest wall has one."""
+    grey, change = (
+        np.full((40, 40), 150, np.uint8),
+        augmenter("even", np.random.default_rng(0), [0, 1]),
+    )
+    shares = []
+    for row in (0, 1):
+        blanked = np.array([(change(grey, Item(row)) < 60).mean() for _ in range(1500)])
+        shares.append((blanked[blanked < 0.2] > 0).mean())
+    assert shares[0] == pytest.approx(shares[1], abs=0.06)
