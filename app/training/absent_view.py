@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from app.widgets import STRETCH, button, column, label, panel, row
 
 _WHY = (
-    "Training and comparing models need TensorFlow, a download of over a gigabyte that this copy"
-    " of Mammoscope leaves out. Reading and curating work without it."
+    "Training and comparing models need TensorFlow, which takes over a gigabyte and is left out of"
+    " this copy of Mammoscope. Reading and curating work without it."
 )
 _HOW = (
     "You or your IT department can get it on this or another computer. With Python 3.11 or later"

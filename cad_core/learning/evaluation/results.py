@@ -128,7 +128,8 @@ def overlaid(results: Mapping[str, Result]) -> dict[str, Chart]:
         for section in result.sections.values():
             for chart in section.charts:
                 for curve, line in chart.lines.items():
-                    title = f"{section.title} · {chart.title} · {curve.partition(AREA)[0]}"
+                    parts = section.title, chart.title.partition(",")[0], curve.partition(AREA)[0]
+                    title = " · ".join(parts)
                     charts.setdefault(title, replace(chart, lines={})).lines[name] = line
     return charts
 
