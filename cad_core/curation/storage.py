@@ -48,18 +48,23 @@ def refuse_newer(path: Path, found: int, known: int) -> None:
 
 
 @contextlib.contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """A hidden name to write a file or a folder under, which becomes `target` once complete."""
+def staged(target: Path, private: bool = False) -> Iterator[Path]:
+    """A hidden name to write a file or a folder under, which becomes `target` once it is on disk.
+
+    With `private` it is a file, and it and any new folders above it are for their owner alone.
+    """
     draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}.partial")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(target.parent, private)
+        if private:
+            draft.touch(0o600, exist_ok=False)
         yield draft
-        for file in filter(Path.is_file, (draft, *draft.rglob("*"))):
-            with file.open("rb+") as written:
-                os.fsync(written.fileno())
+        for each in (*draft.rglob("*"), draft):
+            _sync(each)
         if draft.is_dir() and target.is_dir():
             target.rmdir()
         draft.replace(target)
+        _sync(target.parent)
     except OSError as error:
         cause = os.strerror(error.errno).lower() if error.errno else error
         raise MammoscopeError(f"{target} was not written: {cause}") from error
@@ -69,6 +74,25 @@ def staged(target: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+def make_folder(folder: Path, private: bool) -> Path:
+    """With its parents. Those that are there keep their permissions."""
+    for each in (*reversed(folder.parents), folder):
+        if not each.is_dir():
+            each.mkdir(0o700 if private else 0o777, exist_ok=True)
+            _sync(each.parent)
+    return folder
+
+
 def refuse_occupied(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise MammoscopeError(f"{folder} is there already: give a new or empty folder")
+
+
+def _sync(path: Path) -> None:
+    is_folder = path.is_dir()
+    if os.name == "posix" or not is_folder:  # Windows cannot open a folder, and journals its own
+        handle = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

@@ -11,9 +11,10 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from cad_core.curation.storage import staged
 from cad_core.errors import MammoscopeError, Progress, no_progress
 from cad_core.workstation import cache
-from cad_core.workstation.disk import private_folder, replacing
+from cad_core.workstation.disk import private_folder
 
 _SIGNATURE = b"Mammoscope backup 1"
 
@@ -29,7 +30,7 @@ def back_up(home: Path, archive: Path, progress: Progress = no_progress) -> None
         if not path.name.endswith("-journal")
     ]
     with (
-        replacing(archive) as draft,
+        staged(archive, private=True) as draft,
         zipfile.ZipFile(draft, "w", strict_timestamps=False) as zipped,
     ):
         zipped.comment = _SIGNATURE

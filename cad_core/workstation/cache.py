@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from cad_core import __version__
+from cad_core.curation.storage import staged
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Spacing, opaque_id
@@ -22,7 +23,6 @@ from cad_core.inference.lineup import Sweep
 from cad_core.inference.manifest import Kind
 from cad_core.inference.scores import ScoreMap
 from cad_core.patches.mask import BreastMask
-from cad_core.workstation.disk import replacing
 
 FOLDER = "cache"
 FORMAT_VERSION = 1
@@ -70,7 +70,11 @@ def keep(path: Path, analysis: Analysis) -> None:
         enc_hook=lambda number: number.item(),
     )
     arrays = [(each.lesion, each.malignancy) for maps in voices.values() for each in maps]
-    with contextlib.suppress(MammoscopeError), replacing(path) as draft, draft.open("wb") as file:
+    with (
+        contextlib.suppress(MammoscopeError),
+        staged(path, private=True) as draft,
+        draft.open("wb") as file,
+    ):
         np.savez(file, *arrays, summary=np.frombuffer(summary, np.uint8))
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Literal
 
+from cad_core.curation.storage import staged
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.dicom.attributes import text
 from cad_core.imaging.dicom.file import read_attributes
 from cad_core.imaging.files import plain_errors
 from cad_core.imaging.header import opaque_id
 from cad_core.imaging.studies import Study
-from cad_core.workstation.disk import replacing, size_of, write_safely
+from cad_core.workstation.disk import size_of, write_safely
 from cad_core.workstation.settings import Retention
 
 Transfer = Literal["pull", "push"]
@@ -35,7 +36,7 @@ class Inbox:
         if size_of(self.folder) + len(content) > self._cap_bytes:
             raise InboxFull("the folder of received images has reached its size cap")
         path = self.study_folder(study_uid) / f"{opaque_id(instance_uid)}.dcm"
-        with replacing(path) as draft:
+        with staged(path, private=True) as draft:
             draft.write_bytes(content)
             with plain_errors(path):
                 if not text(read_attributes(draft), "SOPInstanceUID"):
