@@ -43,7 +43,7 @@ def run(options: Namespace) -> int:
             try:
                 entry, analysis = future.result()
                 images.append(entry)
-                if options.dicom:
+                if analysis:
                     analyses[header] = analysis
                 say(f"[{number}/{len(futures)}] {images[-1]['file']}: {images[-1]['summary']}")
             except UnreadableFile as error:
@@ -91,7 +91,8 @@ def _write_dicom(
 
 def _analyze_one(
     header: Header, runner: Runner, options: Namespace, stem: str
-) -> tuple[dict[str, Any], Analysis]:
+) -> tuple[dict[str, Any], Analysis | None]:
+    """The maps come back only for DICOM, and without the branches': a large folder's add up."""
     mammogram = load(header)
     mask = find_breast(mammogram.grey)
     analysis = analyze(mammogram, mask, runner, runner.pack.manifest, options.spacing)
@@ -103,6 +104,7 @@ def _analyze_one(
         "status": "out of scope" if analysis.out_of_scope else "analyzed",
         "reason": analysis.out_of_scope,
         "summary": analysis.summary,
+        "not_examined": analysis.not_examined,
         "spacing_mm": analysis.spacing.mm,
         "spacing_source": analysis.spacing.source,
         "mask": f"{stem}-mask.png",
@@ -122,4 +124,4 @@ def _analyze_one(
             for finding in analysis.findings
         ],
     }
-    return entry, analysis
+    return entry, Analysis.joined([analysis]) if options.dicom else None

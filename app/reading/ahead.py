@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,6 +16,7 @@ from cad_core.imaging.hanging import Layout, places
 from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study
 from cad_core.inference.lineup import Sweep
+from cad_core.inference.manifest import Kind
 from cad_core.inference.scope import excluded_by_header
 from cad_core.inference.study_scores import StudyScores, highest, study_scores
 
@@ -22,9 +24,14 @@ STUDIES_AHEAD = 3
 """With scores in the worklist, all are analysed."""
 
 
-_Scores = tuple[Header, dict[Sweep, float | None]]
-"""An image with the side that the reader gave it, and its malignancy by each sweep that could
-score it."""
+class _Score(NamedTuple):
+    malignancy: float | None = None
+    is_misfit: bool = False
+    """The image is too small or too coarse for this sweep, though another may score it."""
+
+
+_Scores = tuple[Header, dict[Sweep, _Score]]
+"""An image with the side that the reader gave it, and what each finished sweep made of it."""
 
 
 class Ahead(QObject):
@@ -47,10 +54,20 @@ class Ahead(QObject):
         exam.models.changed.connect(self._change_models)
 
     def scores(self, study: Study) -> StudyScores:
-        """A view counts only once every model in use has scored it."""
-        sweeps = self._exam.models.sweeps
-        views = (self._scores.get(each, (each, {})) for each in study.mammograms)
-        return study_scores({image: highest(map(known.get, sweeps)) for image, known in views})
+        """A view counts only once every sweep in use that fits it has scored it."""
+        views = {
+            image: highest(each.malignancy for each in scores.values() if not each.is_misfit)
+            for image, scores in map(self._in_use, study.mammograms)
+        }
+        return study_scores(views)
+
+    def not_examined(self, study: Study) -> set[Kind]:
+        """The kinds that a model in use seeks, but could not in one of the views."""
+        return {
+            kind
+            for _, scores in map(self._in_use, study.mammograms)
+            for kind in _kinds_missed(scores)
+        }
 
     def plan(self, following: Sequence[Study], earlier: Sequence[Study]) -> None:
         """Given the worklist's studies after the open one, and before it."""
@@ -78,6 +95,10 @@ class Ahead(QObject):
         self._is_closed = True
         self.decoding.close()
         self.analysing.close()
+
+    def _in_use(self, image: Header) -> _Scores:
+        corrected, known = self._scores.get(image, (image, {}))
+        return corrected, {sweep: known.get(sweep, _Score()) for sweep in self._exam.models.sweeps}
 
     def _work(self) -> None:
         exam = self._exam
@@ -108,7 +129,7 @@ class Ahead(QObject):
             image,
             partial(self._score, image, film, sweeps),
             keep,
-            lambda _: keep((image, dict.fromkeys(sweeps))),
+            lambda _: keep((image, dict.fromkeys(sweeps, _Score()))),
         )
 
     def _decoded(self, image: Header, film: Film) -> None:
@@ -121,13 +142,16 @@ class Ahead(QObject):
     ) -> _Scores:
         film, read = film or self._exam.open_film(image), self._exam.models.runners.read
         found = {sweep: read(sweep, film.mammogram, film.mask, progress) for sweep in sweeps}
-        return film.header, {s: each.malignancy if each.maps else None for s, each in found.items()}
+        return film.header, {
+            sweep: _Score(each.malignancy if each.maps else None, bool(each.misfits))
+            for sweep, each in found.items()
+        }
 
     def _change_models(self) -> None:
         """What could not be scored is tried again."""
         self._to_score = []
         self._scores = {
-            image: each for image, each in self._scores.items() if None not in each[1].values()
+            image: each for image, each in self._scores.items() if _Score() not in each[1].values()
         }
         self.analysing.cancel_all()
         self.scored.emit()
@@ -140,3 +164,9 @@ class Ahead(QObject):
     def _keep(self, image: Header, scores: _Scores) -> None:
         self._scores[image] = scores[0], self._scores.get(image, (image, {}))[1] | scores[1]
         self.scored.emit()
+
+
+def _kinds_missed(scores: dict[Sweep, _Score]) -> set[Kind]:
+    """Side by side, one model may seek what the other could not."""
+    sought = {kind for sweep in scores for kind in sweep.look.kinds}
+    return sought - {k for s, each in scores.items() if not each.is_misfit for k in s.look.kinds}

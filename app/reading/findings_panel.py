@@ -160,7 +160,7 @@ class FindingsPanel(QWidget):
         ]
         lines = outcome_lines(exam, exam.arrangement.images, exam.models.sweeps)
         if disputed := sum(mark.is_disputed for mark in self._marks):
-            lines.append(Line(f"{DISPUTED} {disputed} marked by one model only", theme.CAUTION))
+            lines.append(Line(f"{disputed} marked by one model only ({DISPUTED})", theme.CAUTION))
         lines += [Line("; ".join(accepted), theme.READER)] if accepted else []
         self.outcome.setText(
             "<br>".join(f'<font color="{c}">{html.escape(text)}</font>' for text, c, _ in lines)

@@ -16,6 +16,7 @@ from app.reading.exam import Exam
 from app.reading.library import Library
 from app.widgets import fill, label, row_of, table
 from cad_core.imaging.studies import Study, priors_of
+from cad_core.inference.analysis import PLURALS
 from cad_core.reporting.store import Status
 from cad_core.workstation.inbox import is_partial
 from cad_core.workstation.settings import Order
@@ -107,7 +108,7 @@ class Worklist(QWidget):
         settings, current = self._preferences.now, self._exam.study
         self.setVisible(settings.shows_worklist and bool(self._library.studies))
         self.order.show_value(settings.order)
-        self.scorers.setText(f"Scores: {', '.join(p.name for p in self._exam.models.in_use)}")
+        self.scorers.setText(self._scorers())
         self.scorers.setVisible(settings.shows_scores or settings.order == "Model score")
         self.search.setEchoMode(
             QLineEdit.EchoMode.Password if settings.teaching else QLineEdit.EchoMode.Normal
@@ -127,6 +128,12 @@ class Worklist(QWidget):
             [each for each in after if not each.is_prior],
             before + [each for each in after if each.is_prior],
         )
+
+    def _scorers(self) -> str:
+        models = self._exam.models
+        sought = {PLURALS[kind] for sweep in models.sweeps for kind in sweep.look.kinds}
+        only = [f"{sought.pop()} only"] if len(sought) == 1 else []
+        return f"Scores: {', '.join([*(pack.name for pack in models.in_use), *only])}"
 
     def _around(self) -> tuple[list[Study], list[Study]]:
         current = self._exam.study
@@ -173,11 +180,14 @@ class Worklist(QWidget):
         uses_scores = settings.shows_scores or settings.order == "Model score"
         if uses_scores and self._score(study) is None:
             who, what = [*who, ""], [*what, "Not scored"]
-        elif settings.shows_scores:
-            scores = self._ahead.scores(study)
-            sides = sorted(scores.breasts, key=str, reverse=True)
-            who.append("  ".join(f"{side or '?'} {scores.breasts[side]:.2f}" for side in sides))
-            what.append(f"Model {scores.study:.2f}")
+        elif uses_scores:
+            if settings.shows_scores:
+                scores = self._ahead.scores(study)
+                sides = sorted(scores.breasts, key=str, reverse=True)
+                who.append("  ".join(f"{side or '?'} {scores.breasts[side]:.2f}" for side in sides))
+                what.append(f"Model {scores.study:.2f}")
+            for kind in sorted(self._ahead.not_examined(study)):
+                who, what = [*who, PLURALS[kind].title()], [*what, "not examined"]
         item = QTreeWidgetItem([_NEW_LINE.join(who), _NEW_LINE.join(what)])
         item.setForeground(0, QColor(theme.TEXT if status is Status.UNREAD else theme.QUIET))
         colour = {"partial": theme.FAULT, "prior": theme.CAUTION}.get(note, theme.QUIET)

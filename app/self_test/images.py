@@ -11,7 +11,7 @@ from cad_core.imaging.files import read_header
 from cad_core.imaging.mammogram import load
 from cad_core.imaging.samples import sample_exams
 
-_VIEW, _PIECE_PX, _SPACING_MM = "1-280.dcm", np.s_[1340:2364, :1024], 0.05
+_VIEW, _PIECE_PX, _SPACING_MM = "1-280.dcm", np.s_[1372:2332, :960], 0.05
 
 
 def new_image(pixels: np.ndarray) -> Dataset:
@@ -24,7 +24,7 @@ def new_image(pixels: np.ndarray) -> Dataset:
 
 
 def write_piece(path: Path) -> None:
-    """Five centimetres of the sample exam, to be quick."""
+    """To be quick, no more of the sample exam than one window of any model takes."""
     view = read_header(sample_exams()[0] / _VIEW)
     image = new_image(np.ascontiguousarray(load(view).grey[_PIECE_PX]))
     image.ImageLaterality, image.ViewPosition = view.side, view.view

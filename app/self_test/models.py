@@ -43,5 +43,5 @@ def checks(piece: Path) -> Iterator[Check]:
 def _top_score(runner: Runner, piece: Path) -> float:
     mammogram = load(read_header(piece))
     analysis = analyze(mammogram, find_breast(mammogram.grey), runner, runner.pack.manifest)
-    expect(not analysis.out_of_scope, analysis.summary)
+    expect(analysis.kinds == runner.pack.manifest.kinds, analysis.summary)
     return max((finding.score for finding in analysis.findings), default=0.0)

@@ -32,13 +32,17 @@ class Analysis:
     findings: tuple[Finding, ...] = ()
     opinions: Mapping[str, tuple[ScoreMap, ...]] = field(default_factory=dict)
     """The maps of each of the model's branches on its own, by the branch's name."""
+    misfits: Mapping[Kind, str] = field(default_factory=dict)
+    """The kinds that the image is too small or too coarse to be searched for, and why."""
 
     @classmethod
     def joined(cls, parts: Sequence[Analysis]) -> Analysis:
         """One model's looks at one image, without its branches."""
         maps = tuple(each for part in parts for each in part.maps)
         findings = tuple(each for part in parts for each in part.findings)
-        return cls(parts[0].spacing, None if maps else parts[0].out_of_scope, maps, findings)
+        misfits = {kind: why for part in parts for kind, why in part.misfits.items()}
+        out_of_scope = None if maps else parts[0].out_of_scope
+        return cls(parts[0].spacing, out_of_scope, maps, findings, misfits=misfits)
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
@@ -50,13 +54,24 @@ class Analysis:
         return max((finding.malignancy for finding in self.findings), default=0.0)
 
     @property
+    def not_examined(self) -> dict[Kind, str]:
+        """Why, for each kind that was not sought."""
+        usual = self.out_of_scope or "the model does not look for them"
+        return {kind: self.misfits.get(kind, usual) for kind in PLURALS if kind not in self.kinds}
+
+    @property
     def summary(self) -> str:
         """What was marked and what was not sought, so that silence is never read as all clear."""
         if self.out_of_scope:
             return f"Not scored: {self.out_of_scope}"
         parts = [marked(kind, self.findings) for kind in self.kinds]
-        parts += [f"{PLURALS[kind]} not examined" for kind in PLURALS if kind not in self.kinds]
+        parts += [not_examined([kind], self.misfits.get(kind)) for kind in self.not_examined]
         return "; ".join(parts).capitalize()
+
+
+def not_examined(kinds: Iterable[Kind], why: str | None = None) -> str:
+    what = " and ".join(PLURALS[kind] for kind in kinds)
+    return f"{what} not examined: {why}" if why else f"{what} not examined"
 
 
 def marked(kind: Kind, findings: Iterable[Finding]) -> str:
@@ -76,11 +91,15 @@ def analyze(
     """With those of the given looks, or else of the manifest's, that fit the image."""
     header, looks = mammogram.header, looks or manifest.looks
     spacing = model_spacing(header, mask, given_mm)
-    misfits = {look: excluded_by_size(mammogram, spacing, look) for look in looks}
-    too_little = misfits[looks[0]] if all(misfits.values()) else None
-    if reason := excluded_by_header(header) or too_little or excluded_by_content(mammogram, mask):
+    if reason := excluded_by_header(header):
         return Analysis(spacing, reason)
-    looks = [look for look in looks if not misfits[look]]
+    reasons = {look: excluded_by_size(mammogram, spacing, look) for look in looks}
+    misfits = {kind: why for look, why in reasons.items() if why for kind in look.kinds}
+    if all(reasons.values()):
+        return Analysis(spacing, reasons[looks[0]], misfits=misfits)
+    if reason := excluded_by_content(mammogram, mask):
+        return Analysis(spacing, reason)
+    looks = [look for look in looks if not reasons[look]]
 
     def scored(look: Look, tiling: Tiling, progress: Progress) -> tuple[np.ndarray, Box]:
         image = standardise(mammogram.grey, mask, spacing, tiling.mm_per_px, look.normalisation)
@@ -105,9 +124,8 @@ def analyze(
             )
     maps, *opinions = voices
     findings = find_lesions(maps, Box(0, 0, header.columns, header.rows), spacing)
-    return Analysis(
-        spacing, None, maps, findings, dict(zip(manifest.branches, opinions, strict=True))
-    )
+    by_branch = dict(zip(manifest.branches, opinions, strict=True))
+    return Analysis(spacing, None, maps, findings, by_branch, misfits)
 
 
 def _part(progress: Progress, number: int, parts: int) -> Progress:

@@ -68,13 +68,14 @@ class Runner:
         self._use_cpu(graph)
 
     def __call__(self, windows: np.ndarray) -> np.ndarray:
+        device = self.device  # another thread may give the GPU up meanwhile
         try:
-            with contextlib.nullcontext() if self.device == CPU else _GPU_TURN:
+            with contextlib.nullcontext() if device == CPU else _GPU_TURN:
                 return self._run(windows)
         except Exception as error:
-            if self.device == CPU:
+            if device == CPU:
                 raise MammoscopeError(f"the model failed: {_brief(error)}") from error
-            self._note_failure(self.device, error)
+            self._note_failure(device, error)
         self._use_cpu(self.pack.graph())
         return self(windows)
 

@@ -37,12 +37,14 @@ def excluded_by_header(header: Header) -> str | None:
 def excluded_by_size(mammogram: Mammogram, spacing: Spacing, look: Look) -> str | None:
     rows, columns = mammogram.codes.shape
     height_mm, width_mm = rows * spacing.vertical_mm, columns * spacing.horizontal_mm
-    is_fine = look.normalisation == "fine detail"
+    is_fine, size = look.normalisation == "fine detail", f"{width_mm:.1f} x {height_mm:.1f} mm"
     least_px, least_mm = (CLOSE_UP_PX, CLOSE_UP_MM) if is_fine else (SMALLEST_PX, SIDE_MM[0])
     if min(rows, columns) < least_px:
-        return f"it is too small for a mammogram ({columns} x {rows} pixels)"
-    if min(height_mm, width_mm) < least_mm or max(height_mm, width_mm) > SIDE_MM[1]:
-        return f"at its scale it is {width_mm:.0f} x {height_mm:.0f} mm, which is no mammogram"
+        return f"it is too small ({columns} x {rows} pixels; {least_px} a side are needed)"
+    if min(height_mm, width_mm) < least_mm:
+        return f"it is too small ({size}; {least_mm} mm a side are needed)"
+    if max(height_mm, width_mm) > SIDE_MM[1]:
+        return f"at its scale it is {size}, which is no mammogram"
     if is_fine and max(spacing.mm) > COARSEST_DETAIL_MM:
         return f"its {max(spacing.mm):.2f} mm pixels are too coarse to show calcifications"
     return None

@@ -5,15 +5,16 @@ One `Results` has one author, so that no file mixes what a model marked with wha
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from cad_core import __version__
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Header, Patient
 from cad_core.imaging.studies import Study
-from cad_core.inference.analysis import Analysis
+from cad_core.inference.analysis import PLURALS, Analysis, not_examined
 from cad_core.inference.findings import Finding
 from cad_core.inference.manifest import Manifest
 from cad_core.reporting import birads
@@ -81,21 +82,35 @@ def model_results(study: Study, analyses: Mapping[Header, Analysis], model: Mani
         Region(number, image, 0, finding.box_px, finding.kind, origin, finding, title)
         for number, (image, finding) in enumerate(found, 1)
     )
+    # By path: the reader may have given an image another side or view than the study's.
+    views: dict[Path, tuple[str, Analysis | None]]
+    views = {image.path: (image.title, None) for image in study.mammograms}
+    views |= {h.path: (h.title, each) for h, each in analyses.items() if h.path in views}
     outcomes = (
-        f"{image.title}: {analyses[image].summary if image in analyses else 'Model not run'}"
-        for image in study.mammograms
+        f"{name}: {each.summary if each else 'Model not run'}" for name, each in views.values()
     )
-    marks = (
+    marks = [
         f"{number}. {image.title}: {each.kind}, lesion score {each.score:.2f}, "
         f"malignancy score {each.malignancy:.2f}"
         for number, (image, each) in enumerate(found, 1)
-    )
+    ]
+    if not marks:
+        is_scored = any(each.maps for each in analyses.values())
+        marks = ["Nothing marked." if is_scored else "No image was scored."]
     text = (
         ("Notice", MODEL_CAVEAT),
         ("Images", "\n".join(outcomes)),
-        ("Findings", "\n".join(marks) or "Nothing marked."),
+        ("Findings", "\n".join([*marks, *_omissions(list(views.values()))])),
     )
     return Results(study.patient, tuple(analyses), regions, text, model)
+
+
+def _omissions(views: Sequence[tuple[str, Analysis | None]]) -> Iterator[str]:
+    """They stand among the findings, since an archive may show those alone."""
+    for kind in PLURALS:
+        if missed := [name for name, each in views if not each or kind not in each.kinds]:
+            where = f" in {', '.join(missed)}" * (len(missed) < len(views))
+            yield f"{not_examined([kind]).capitalize()}{where}."
 
 
 def sections(report: Report) -> tuple[tuple[str, str], ...]:

@@ -28,7 +28,7 @@ FOLDER = "cache"
 FORMAT_VERSION = 1
 
 _Voices = dict[str, list[tuple[Kind, Box, float]]]
-_Summary = tuple[Spacing, str | None, tuple[Finding, ...], _Voices]
+_Summary = tuple[Spacing, str | None, tuple[Finding, ...], _Voices, dict[Kind, str]]
 _WHOLE = ""
 
 
@@ -46,7 +46,7 @@ def recall(path: Path) -> Analysis | None:
     try:
         with np.load(path) as stored:
             summary = msgspec.json.decode(stored["summary"].tobytes(), type=_Summary)
-            spacing, out_of_scope, findings, voices = summary
+            spacing, out_of_scope, findings, voices, misfits = summary
             arrays = (stored[f"arr_{index}"] for index in itertools.count())
             maps = {
                 voice: tuple(_map(next(arrays), *each) for each in listed)
@@ -55,7 +55,7 @@ def recall(path: Path) -> Analysis | None:
         path.touch()
     except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, msgspec.DecodeError):
         return None
-    return Analysis(spacing, out_of_scope, maps.pop(_WHOLE), findings, maps)
+    return Analysis(spacing, out_of_scope, maps.pop(_WHOLE), findings, maps, misfits)
 
 
 def keep(path: Path, analysis: Analysis) -> None:
@@ -66,7 +66,7 @@ def keep(path: Path, analysis: Analysis) -> None:
         for voice, maps in voices.items()
     }
     summary = msgspec.json.encode(
-        (analysis.spacing, analysis.out_of_scope, analysis.findings, listed),
+        (analysis.spacing, analysis.out_of_scope, analysis.findings, listed, analysis.misfits),
         enc_hook=lambda number: number.item(),
     )
     arrays = [(each.lesion, each.malignancy) for maps in voices.values() for each in maps]

@@ -80,11 +80,25 @@ def write_pack(folder, name="triple", graph=None, **fields):
 
 def write_calcified(path, side="L", view="CC", **attributes):
     """A phantom at 0.1 mm a pixel with its mass, and a cluster of specks at `SPECKS_AT`."""
+    grey = _calcified()[:, :: -1 if side == "R" else 1]
+    return _write(path, grey, ImageLaterality=side, ViewPosition=view, **attributes)
+
+
+def write_close_up(path, **attributes):
+    """The 14 mm around the specks, paler, so that the tissue does not pass for background."""
+    x, y = SPECKS_AT
+    return _write(path, _calcified()[y - 70 : y + 70, x - 70 : x + 70] // 2 + 100, **attributes)
+
+
+def _calcified():
     grey = cv2.resize(phantom()[0], None, fx=2, fy=2)
     grain = np.random.default_rng(0).normal(0, 2, grey.shape) * (grey > 20)
     grey = (grey + grain).clip(0, 255).astype(np.uint8)
     for offset in ((0, 0), (14, 9), (-11, 13), (6, -15), (-15, -7)):
         cv2.circle(grey, np.add(SPECKS_AT, offset).tolist(), 2, 220, cv2.FILLED)
-    defaults = {"ImageLaterality": side, "ViewPosition": view, "ImagerPixelSpacing": [0.1, 0.1]}
-    defaults |= {"WindowCenter": 128, "WindowWidth": 256}
-    return write_dicom(path, grey[:, ::-1] if side == "R" else grey, **defaults | attributes)
+    return grey
+
+
+def _write(path, grey, **attributes):
+    defaults = {"ImagerPixelSpacing": [0.1, 0.1], "WindowCenter": 128, "WindowWidth": 256}
+    return write_dicom(path, grey, **defaults | attributes)

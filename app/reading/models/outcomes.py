@@ -9,7 +9,7 @@ from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.lettering import Line
 from cad_core.imaging.header import Header
-from cad_core.inference.analysis import PLURALS, marked
+from cad_core.inference.analysis import PLURALS, marked, not_examined
 from cad_core.inference.findings import Finding
 from cad_core.inference.lineup import Sweep
 
@@ -32,8 +32,8 @@ def outcome_lines(exam: Exam, images: Sequence[Header], sweeps: Sequence[Sweep])
             counts = ", ".join(marked(kind, findings) for kind in sweep.look.kinds)
             lines[Line(f"{sweep.pack.name}: {counts}", theme.TEXT)] = scored
     sought = {kind for sweep in sweeps for kind in sweep.look.kinds}
-    for plural in (plural for kind, plural in PLURALS.items() if kind not in sought):
-        lines[Line(f"{plural.title()} not examined", theme.CAUTION)] = list(images)
+    for kind in (kind for kind in PLURALS if kind not in sought):
+        lines[Line(not_examined([kind]).capitalize(), theme.CAUTION)] = list(images)
     return [
         line if len(own) == len(images) else line._replace(text=f"{_named(own)} · {line.text}")
         for line, own in lines.items()
@@ -43,7 +43,8 @@ def outcome_lines(exam: Exam, images: Sequence[Header], sweeps: Sequence[Sweep])
 def _unscored(exam: Exam, image: Header, film: Film | None, sweep: Sweep) -> Line:
     name, kinds = sweep.pack.name, " and ".join(PLURALS[kind] for kind in sweep.look.kinds)
     if film and (analysis := film.analyses.get(sweep)):
-        return Line(analysis.summary, theme.CAUTION)
+        misfit = not_examined(analysis.misfits, analysis.out_of_scope).capitalize()
+        return Line(misfit if analysis.misfits else analysis.summary, theme.CAUTION)
     if film and (cause := film.failures.get(sweep)):
         return Line(f"{name} failed, {kinds} not examined: {cause}", theme.FAULT)
     is_at_hand = film or image.path in exam.decoding

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,7 +55,7 @@ class Runners:
         entry, manifest = cache.entry_path(self._home, mammogram, mask, sweep), sweep.pack.manifest
         if analysis := cache.recall(entry):
             return analysis
-        with self._seat(sweep.pack).running:
+        with _turn(self._seat(sweep.pack).running, progress):
             if not (analysis := cache.recall(entry)):  # it may have been that very image
                 progress(0, 1)
                 runner = self.load(sweep.pack)
@@ -64,6 +65,17 @@ class Runners:
 
     def _seat(self, pack: Pack) -> _Seat:
         return self._seats.setdefault(_key(pack), _Seat())
+
+
+@contextlib.contextmanager
+def _turn(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+    """A cancelled job leaves the queue, or the next study's masses would wait behind it."""
+    while not lock.acquire(timeout=0.1):
+        progress(0, 1)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _key(pack: Pack) -> tuple[Path, str]:

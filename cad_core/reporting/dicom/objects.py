@@ -94,9 +94,11 @@ def _heatmap(series: Series, source: Source, analysis: Analysis) -> Dataset:
     picture = np.dstack([shrink_to(picture[..., channel], _CAPTURE_PX) for channel in range(3)])
     rows, columns, _ = picture.shape
     font = cv2.FONT_HERSHEY_SIMPLEX
-    size = 0.95 * columns / cv2.getTextSize(notice, font, 1, 1)[0][0]
-    place = columns // 50, rows - columns // 50
-    cv2.putText(picture, notice, place, font, size, (255, 220, 90), 1, cv2.LINE_AA)
+    lines = notice, analysis.summary  # a cool picture is not clear of what was not sought
+    size = 0.95 * columns / max(cv2.getTextSize(line, font, 1, 1)[0][0] for line in lines)
+    for number, line in enumerate(lines):
+        place = columns // 50, rows - columns // 50 - round(36 * size * number)
+        cv2.putText(picture, line, place, font, size, (255, 220, 90), 1, cv2.LINE_AA)
     dataset = series.new(
         source,
         uid.SecondaryCaptureImageStorage,
@@ -106,7 +108,7 @@ def _heatmap(series: Series, source: Source, analysis: Analysis) -> Dataset:
         BodyPartExamined="BREAST",
         Laterality=source.header.side or "",
         PatientOrientation=list(source.header.patient_orientation or ()),
-        DerivationDescription=notice,
+        DerivationDescription=" ".join(lines),
         SourceImageSequence=[source.reference()],
         SamplesPerPixel=3,
         PhotometricInterpretation="RGB",

@@ -9,6 +9,7 @@ import pytest
 
 from app.start import main
 from tests.support.images import phantom, write_exam, write_view
+from tests.support.packs import write_close_up, write_pack
 
 
 @pytest.fixture
@@ -63,6 +64,21 @@ def test_analyze(call, tmp_path):
     assert np.ptp(heatmap[best["y"], best["x"]]) > 20
     assert np.ptp(heatmap[800, 500]) == 0
     assert not list(out.rglob("*Doe*"))
+
+
+def test_analyze_says_what_it_did_not_examine_and_why(call, tmp_path):
+    coarse = write_view(tmp_path / "a", ImagerPixelSpacing=[0.3, 0.3])
+    paths, pack = (coarse, write_close_up(tmp_path / "b")), write_pack(tmp_path / "pack")
+    err = call("analyze", *paths, "--model", pack, "--out", tmp_path / "out")[2]
+    images = json.loads((tmp_path / "out" / "results.json").read_text())["images"]
+    too_coarse = "its 0.30 mm pixels are too coarse to show calcifications"
+    too_small = "it is too small (14.0 x 14.0 mm; 15 mm a side are needed)"
+    assert [(each["status"], each["not_examined"]) for each in images] == [
+        ("analyzed", {"calcification": too_coarse}),
+        ("analyzed", {"mass": too_small}),
+    ]
+    assert f"calcifications not examined: {too_coarse}" in err
+    assert f"masses not examined: {too_small}" in err
 
 
 def test_analyze_does_the_rest_when_one_file_fails(call, tmp_path):

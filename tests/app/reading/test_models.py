@@ -1,5 +1,7 @@
 """The reader with two models: the hybrid, and a quick stand-in for the triple CNN."""
 
+import io
+
 import numpy as np
 import pytest
 from pydicom import dcmread
@@ -14,7 +16,7 @@ from cad_core.errors import MammoscopeError
 from cad_core.inference import pack
 from cad_core.reporting.results import describe
 from cad_core.workstation.packs import add_pack
-from tests.support.packs import BRANCHES, SPECKS_AT, write_calcified, write_pack
+from tests.support.packs import BRANCHES, SPECKS_AT, write_calcified, write_close_up, write_pack
 from tests.support.reader import RIGHT, seen
 
 
@@ -36,6 +38,19 @@ def listed(reader):
 
 def said(reader, viewport=None):
     return [line.text for line in reader.outcomes(viewport)]
+
+
+def exported(reader):
+    """The models' DICOM objects."""
+    saving = Saving(reader.screen)
+    saving.model.setChecked(True)
+    return [dcmread(io.BytesIO(content)) for _, content in saving.files()(lambda *_: None)]
+
+
+def exported_texts(reader):
+    return {
+        e.value for each in exported(reader) for e in each.iterall() if e.keyword == "TextValue"
+    }
 
 
 def is_triple(mammogram, mask, runner, *_):
@@ -90,7 +105,54 @@ def test_the_worklists_score_waits_for_both_and_follows_the_choice(both, hold):
     masses, specks = (each.malignancy for each in both.exam.active.analyses.values())
     assert score() == max(masses, specks)
     both.exam.models.choose("hybrid")
-    assert (score(), both.screen.worklist.scorers.text()) == (masses, "Scores: hybrid")
+    assert (score(), both.screen.worklist.scorers.text()) == (masses, "Scores: hybrid, masses only")
+
+
+def test_a_coarse_study_has_its_mass_score_and_says_what_is_missing(both, tmp_path):
+    both.open(write_calcified(tmp_path / "c", PatientID="C", ImagerPixelSpacing=[0.26, 0.26]))
+    both.screen.run("shows-scores")
+    both.press("H")
+    coarse = "its 0.26 mm pixels are too coarse to show calcifications"
+    assert f"Calcifications not examined: {coarse}" in said(both)
+    masses, _ = both.exam.active.analyses.values()
+    assert both.screen.ahead.scores(both.exam.study).breasts == {"L": masses.malignancy}
+    row = both.screen.worklist.table.currentItem()
+    assert [row.text(n).split("\u2028")[-1] for n in (0, 1)] == ["Calcifications", "not examined"]
+    assert exported_texts(both) >= {
+        f"LCC: Not scored: {coarse}",
+        "No image was scored.\r\nMasses not examined.\r\nCalcifications not examined.",
+    }
+
+
+def test_a_close_up_is_searched_for_calcifications_alone(both, tmp_path):
+    both.open(write_close_up(tmp_path / "c", PatientID="C", ImageLaterality="L", ViewPosition="CC"))
+    both.screen.run("shows-scores")
+    both.press("H")
+    small = "not examined: it is too small (14.0 x 14.0 mm; 15 mm a side are needed)"
+    assert said(both) == [f"Masses {small}", "triple: 1 calcification marked"]
+    assert both.screen.ahead.scores(both.exam.study).study == marks(both.exam)[0].finding.malignancy
+    assert both.screen.ahead.not_examined(both.exam.study) == {"mass"}
+    both.exam.models.choose("triple")
+    assert f"LCC: 1 calcification marked; masses {small}" in exported_texts(both)
+
+
+def test_a_view_set_by_the_reader_is_not_exported_as_unread(both):
+    both.exam.set_view(both.exam.active, ("R", "MLO"))
+    assert "RMLO: 1 mass marked; calcifications not examined" in exported_texts(both)
+
+
+def test_the_next_studys_masses_do_not_wait_for_the_last_ones_calcifications(both, hold, tmp_path):
+    started, go = hold(runners, "analyze", is_triple)
+    both.screen.run("shows-scores")
+    both.until(started.is_set)
+    both.press("H", wait=False)
+    both.until(lambda: marks(both.exam))
+    both.screen.library.open([write_calcified(tmp_path / "b", "R", PatientID="B")])
+    both.until(lambda: both.titles == ["RCC"] and both.exam.active)
+    both.press("H", wait=False)
+    both.until(lambda: marks(both.exam))
+    assert both.screen.ahead.analysing.busy
+    go.set()
 
 
 def test_switching_is_remembered_and_never_ends_a_blind_read(both, tmp_path):
@@ -167,14 +229,10 @@ def test_a_finding_names_its_model_in_the_report_and_in_dicom(both):
     mass, specks = both.exam.draft.report.lesions
     assert "by model hybrid 20" in describe(mass)
     assert (specks.kind, "by model triple 1," in describe(specks)) == ("calcification", True)
-    saving = Saving(both.screen)
-    saving.model.setChecked(True)
-    for name, content in saving.files()(lambda *_: None):
-        (both.home / name).write_bytes(content)
     captions = [
         annotation.TextObjectSequence[0].UnformattedTextValue
-        for path in both.home.glob("model-PR-*")
-        for annotation in dcmread(path).GraphicAnnotationSequence
+        for each in exported(both)
+        for annotation in each.get("GraphicAnnotationSequence", ())
     ]
     hybrid = pack.find_pack().title
     assert sorted(captions) == [

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import re
@@ -63,6 +64,19 @@ def test_a_failing_gpu_hands_over_to_the_cpu_and_says_so(monkeypatch, runner, go
         "CPU",
         "GPU (mock) failed (device lost), so the CPU is used.",
     )
+
+
+def test_a_run_that_fails_after_another_gave_the_gpu_up_is_repeated(runner):
+    class Lost:
+        get_inputs = runner._session.get_inputs
+
+        def run(self, *_):
+            shared.device = "CPU"
+            raise RuntimeError("device lost")
+
+    shared = copy.copy(runner)
+    shared.device, shared._session = "GPU (mock)", Lost()
+    assert np.array_equal(shared(WINDOW), runner(WINDOW))
 
 
 @pytest.fixture
