@@ -43,7 +43,7 @@ def stand_in_graph():
     weights = np.array([(0, 0), (12, 0), (13, 0), (0, 6), (0, 6.5)])
     constants = {
         "blob": _spot(33, 3, 9),
-        "speck": 1.5 * _spot(9, 0.8, 3),
+        "speck": 0.45 * _spot(9, 0.8, 3),
         "weights": np.tile(weights, (4, 1))[..., None, None],
         "biases": np.concatenate([-weights @ each for each in levels]),
     }
