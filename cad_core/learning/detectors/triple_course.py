@@ -92,9 +92,9 @@ def _xception(weights: Weights | None) -> keras.Model:
 
 
 BRANCHES = (
-    Branch("scratch CNN", None, lambda _: triple.scratch_cnn(), 0.35, 12.5),
-    Branch("InceptionResNetV2", "inception-resnet-v2", _inception_resnet, 0.45, 1),
-    Branch("Xception", "xception", _xception, 0.2, 4),
+    Branch("scratch CNN", None, lambda _: triple.scratch_cnn(), 0.22, 12.5),
+    Branch("InceptionResNetV2", "inception-resnet-v2", _inception_resnet, 0.6, 1),
+    Branch("Xception", "xception", _xception, 0.18, 4),
 )
 
 
