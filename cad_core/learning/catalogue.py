@@ -137,7 +137,7 @@ def defaults(architecture: str) -> Settings:
     """Settings that give a usable pack from a small data set in minutes."""
     settings = Settings(architecture=architecture)
     if architecture == "triple":
-        return replace(settings, steps=3000, learning_rate=1.2e-4, patience=None)
+        return replace(settings, steps=3100, learning_rate=1.2e-4, patience=None)
     if architecture == "hybrid":
         return replace(settings, encoder_blocks=2, learning_rate=1.5e-4, patience=None)
     settings = replace(settings, minutes=8.0)
