@@ -9,13 +9,12 @@ import cv2
 import numpy as np
 
 from cad_core.imaging.resample import shrink_to
-from cad_core.patches.film_edge import clear_film, film_edge
+from cad_core.patches.film_edge import film_edge
 from cad_core.patches.lettering import find_lettering
-from cad_core.patches.metal import SMALLEST_RIM_PX, metal
+from cad_core.patches.metal import metal
 
 WORTH_SAYING = 0.5
 _WORKING_PX = 256
-_LEAST_STEP = 32
 _LETTERING = 1.7
 _DARKNESS = np.clip((40 - np.arange(256)) / 30, 0, 1)
 """How far each grey level counts as empty: the skin's fringe fades rather than ends."""
@@ -69,19 +68,17 @@ def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
         inside = cv2.resize(inner, small.shape[::-1], interpolation=cv2.INTER_NEAREST)
     steps = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     steps = cv2.bitwise_and(steps, inside)
-    # Most patches have no steps, and are spared the searches.
-    has_steps = bool(np.count_nonzero(steps >= _LEAST_STEP) > SMALLEST_RIM_PX)
-    edge = film_edge(small, inside, has_steps) if has_steps or area < breast.size else 0
-    edge = max(edge, clear_film(small))
-    if np.count_nonzero(steps >= 48) > 100 and find_lettering(small):
-        edge = max(edge, _LETTERING)
+    edge = film_edge(small)
+    # The search is slow, and needless where the hint is given anyway or nothing steps up.
+    if edge < 1 and np.count_nonzero(steps >= 48) > 100 and find_lettering(small):
+        edge = _LETTERING
     return Measures(
         area / breast.size,
         cv2.mean(grey, breast)[0],
         float(np.log(max(finest - _ROUNDING, 0.03) / np.sqrt(coarser + 0.05))),
         float(levels @ _DARKNESS),
         float(levels @ _WHITENESS),
-        metal(small, steps) if has_steps else 0,
+        metal(small, steps),
         edge,
     )
 

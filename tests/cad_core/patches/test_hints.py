@@ -74,6 +74,39 @@ def test_a_skin_marker_is_found_beside_brighter_tissue():
     assert Hint.OBJECT in said_of(cv2.circle(dense, (40, 60), 5, 200, -1))
 
 
+def with_shape(ground, shape, level):
+    cover = cv2.GaussianBlur(shape / 255, (0, 0), 0.6)
+    return (ground * (1 - cover) + level * cover).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("ground", "center", "radii", "level", "is_metal"),
+    [
+        (205, (99, 99), (5, 5), 240, True),
+        (110, (2, 99), (5, 5), 240, True),
+        (110, (99, 99), (5, 5), 180, False),
+        (110, (99, 99), (6, 4), 220, False),
+    ],
+    ids=["over dense tissue", "cut by the side", "lucent", "oval"],
+)
+def test_a_marker_is_told_from_a_round_calcification(ground, center, radii, level, is_metal):
+    shape = cv2.ellipse(TILES[0] * 0, center, radii, 0, 0, 360, 255, -1)
+    grey = with_shape(np.full_like(shape, ground), shape, level)
+    assert (Hint.OBJECT in said_of(grey)) == is_metal
+
+
+def test_a_clip_is_found_beside_a_whiter_frame():
+    grey = with_shape(TILES[0], cv2.line(TILES[0] * 0, (90, 90), (104, 104), 255, 3), 230)
+    grey[:, :6] = 255
+    assert Hint.OBJECT in said_of(grey)
+
+
+def test_a_white_mass_among_sharp_strands_is_no_metal():
+    strands = cv2.GaussianBlur(np.random.default_rng(0).normal(90, 130, (256, 256)), (0, 0), 1.5)
+    mass = cv2.GaussianBlur(cv2.circle(strands * 0, (128, 128), 30, 220, -1), (0, 0), 2.5)
+    assert Hint.OBJECT not in said_of((strands + mass).clip(1, 255).astype(np.uint8))
+
+
 def test_a_thin_wire_is_found():
     wired = cv2.line(cv2.blur(TILES[0], (3, 3)), (40, 30), (150, 120), 215, 2)
     assert Hint.OBJECT in said_of(cv2.circle(wired, (200, 200), 1, 255, -1))
@@ -93,6 +126,16 @@ def test_a_frame_is_a_fault_and_the_chest_wall_is_not(part, level, is_fault):
     grey = TILES[0].copy()
     grey[part] = level
     assert (Hint.EDGE in said_of(grey)) == is_fault
+
+
+def test_a_frame_is_found_though_little_whiter_than_the_muscle():
+    grey = TILES[0] // 16 + 200
+    grey[:18] = 234
+    assert Hint.EDGE in said_of(cv2.blur(grey, (1, 5)))
+
+
+def test_a_straight_vessel_is_no_film_edge():
+    assert Hint.EDGE not in said_of(cv2.line(TILES[0] // 2, (0, 99), (255, 99), 140, 4))
 
 
 def test_a_straight_skin_line_is_no_film_edge():
