@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from cad_core.curation.canvas import prepare, source_header
-from cad_core.curation.cases import read_cases
+from cad_core.curation.cases import SPLITS, read_cases
 from cad_core.curation.recipe import Recipe
 from cad_core.curation.sources.source import Source
 from cad_core.imaging.geometry import Box
@@ -26,13 +26,8 @@ from cad_core.patches.mask import find_breast
 from tests.support.faults import FAULTS, paint_name
 
 SIZE_PX = 256
-LABELS = {
-    "model_labelled_fresh_tiles.csv": "train",
-    "model_labelled_train_tiles.csv": "train",
-    "model_labelled_validation_tiles.csv": "validation",
-    "model_labelled_tiles.csv": "test",
-}
-"""With the split of their films. Tuning on the fresh ones would spoil the manual's figure."""
+LABELS = ("model_labelled_tuning_tiles.csv", "model_labelled_unseen_tiles.csv")
+"""Tuning on the unseen ones would spoil the manual's figure."""
 NAMES = (
     "Haddad, Yara",
     "YU MIN",
@@ -109,17 +104,18 @@ def planted(title, chosen, each_image, random):
     report(f"Planted faults, {title}", tiles, faults)
 
 
-def looked_at(data, labels, split):
-    known = {Path(each.file).name: each for each in sources(data, split)}
+def looked_at(data, labels):
+    known = {Path(each.file).name: each for split in SPLITS for each in sources(data, split)}
     known |= {f"{Path(e.file).parent.name}/{Path(e.file).name}": e for e in sample_sources()}
     with Path(__file__).with_name(labels).open(newline="") as file:
         rows = list(csv.DictReader(file))
     places = [(known[r["image"]], Box(int(r["x"]), int(r["y"]), SIZE_PX, SIZE_PX)) for r in rows]
-    report(
-        labels,
-        [tile(*each) for each in places],
-        [r["fault"] for r in rows],
-    )
+    report(labels, [tile(*each) for each in places], [r["fault"] for r in rows])
+
+
+def bright_objects(title, tiles):
+    metal = strengths(tiles)[:, list(hints.Hint).index(hints.Hint.OBJECT)] >= hints.WORTH_SAYING
+    print(f"{title} called bright objects: {metal.sum()} of {len(tiles)}")
 
 
 def calcifications(data, split):
@@ -129,8 +125,7 @@ def calcifications(data, split):
         y, x = (max(0, (side - SIZE_PX) // 2) for side in grey.shape)
         grey = np.ascontiguousarray(grey[y : y + SIZE_PX, x : x + SIZE_PX])
         tiles.append((grey, np.full_like(grey, 255)))
-    metal = strengths(tiles)[:, list(hints.Hint).index(hints.Hint.OBJECT)] >= hints.WORTH_SAYING
-    print(f"Calcification crops taken for metal: {metal.sum()} of {len(tiles)}")
+    bright_objects("Calcification crops", tiles)
 
 
 def names(title, chosen, tries, random):
@@ -162,9 +157,10 @@ if __name__ == "__main__":
     full_size = [Source(str(file)) for file in sorted((data / "cbis-ddsm" / "full-size").iterdir())]
     planted("full-size films", sample_sources() if split == "test" else full_size, 200, random)
     names("films", sources(data, split)[:300:3], 3, random)
-    digital = sorted((data / "cdd-cesm" / "images").iterdir())
-    names("digital views", [Source(str(file)) for file in digital], 20, random)
+    digital = [Source(str(file)) for file in sorted((data / "cdd-cesm" / "images").iterdir())]
+    names("digital views", digital, 20, random)
+    bright_objects("Digital tiles", [tile(each, box) for each in digital for box in boxes(each)])
     calcifications(data, split)
     if split == "test":
-        for each in LABELS.items():
-            looked_at(data, *each)
+        for each in LABELS:
+            looked_at(data, each)
