@@ -11,8 +11,12 @@ from cad_core.curation.cases import (
     FILM_MM,
     Case,
     Lesion,
+    density_in,
+    file_in,
     is_malignant,
+    lesion_box,
     read_descriptors,
+    refuse_shared_patients,
 )
 from cad_core.curation.tables import Row, read_table
 from cad_core.curation.words import SPLIT_WORDS, meaning
@@ -22,7 +26,10 @@ from cad_core.imaging.header import Header, Spacing
 from cad_core.inference.manifest import Kind
 
 CROPS_FILE = "crops.csv"
-_KINDS: dict[str, Kind] = {"mass": "mass", "calcification": "calcification"}
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("mass", "masses"), "mass"),
+    **dict.fromkeys(("calcification", "calcifications", "calc"), "calcification"),
+}
 
 
 @dataclass(frozen=True)
@@ -75,26 +82,30 @@ def read_crops(folder: Path) -> list[Crop]:
     descriptors = read_descriptors(folder)
 
     def crop(row: Row) -> Crop:
-        words = descriptors.get(Path(row["file"]).stem, frozenset())
-        return Crop(*_film(folder, row), _kind(row), is_malignant(row), row["density"], words)
+        words = descriptors.get(file_in(row).stem, frozenset())
+        return Crop(*_film(folder, row), _kind(row), is_malignant(row), density_in(row), words)
 
-    return read_table(folder / CROPS_FILE, ("file", "patient", "split", "kind", "label"), crop)
+    crops = read_table(folder / CROPS_FILE, ("file", "patient", "split", "kind", "label"), crop)
+    refuse_shared_patients(folder / CROPS_FILE, ((each.patient, each.split) for each in crops))
+    return list(dict.fromkeys(crops))
 
 
 def read_views(folder: Path) -> list[View]:
     def lesion(row: Row) -> tuple[tuple[Path, str, str], Kind, Box]:
-        return _film(folder, row), _kind(row), Box(*map(row.number, BOX_COLUMNS))
+        return _film(folder, row), _kind(row), lesion_box(row)
 
+    table = folder / "full-size.csv"
     columns = ("file", "patient", "split", "kind", *BOX_COLUMNS)
     clusters = defaultdict[tuple[Path, str, str], list[Box]](list)
-    for film, kind, box_px in read_table(folder / "full-size.csv", columns, lesion):
+    for film, kind, box_px in read_table(table, columns, lesion):
         clusters[film] += [box_px] if kind == "calcification" else []
+    refuse_shared_patients(table, (film[1:] for film in clusters))
     return [View(*film, tuple(boxes)) for film, boxes in clusters.items()]
 
 
 def _film(folder: Path, row: Row) -> tuple[Path, str, str]:
     split = meaning("split", row.needed("split"), SPLIT_WORDS)
-    return folder / row.needed("file"), row.needed("patient"), split
+    return folder / file_in(row), row.needed("patient"), split
 
 
 def _kind(row: Row) -> Kind:

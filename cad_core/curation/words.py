@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from cad_core.curation.tables import squeezed
@@ -51,6 +52,13 @@ def meaning(column: str, text: str, words: Mapping[str, str], advice: str = "") 
         allowed = ", ".join(dict.fromkeys(words.values()))
         raise ValueError(f"{column} is {text!r}, not one of {allowed}{advice}")
     return words.get(squeezed(text), "")
+
+
+def patient_key(text: str) -> str:
+    """A spreadsheet turns 007 into 7 or 7.0. Joining two patients is safer than splitting one."""
+    if number := re.fullmatch(r"(\d+)(\.0+)?", text):
+        return number[1].lstrip("0") or "0"
+    return " ".join(text.casefold().split())
 
 
 def counted(count: int, noun: str) -> str:

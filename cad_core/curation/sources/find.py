@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from collections import Counter
 from pathlib import Path
 
 from cad_core.curation import tables, words
 from cad_core.curation.sources import cbis, folders, listed, mias
 from cad_core.curation.sources.source import Files, Found, Options, Origin, Source, mark_other_views
+from cad_core.curation.words import patient_key
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile, no_progress
 from cad_core.imaging.files import read_header
 from cad_core.imaging.header import Header, Label
@@ -99,6 +99,9 @@ def completed(found: Found, options: Options, progress: Progress) -> Found:
         except UnreadableFile as error:
             found.errors.append(error)
             continue
+        if not _is_storable(source.file):
+            found.errors.append(UnreadableFile(header.path, "its name is not in UTF-8: rename it"))
+            continue
         if reason := excluded_by_header(header):
             left_out[reason] += 1
             continue
@@ -132,16 +135,14 @@ def completed(found: Found, options: Options, progress: Progress) -> Found:
     return found
 
 
+def _is_storable(name: str) -> bool:
+    return not any("\ud800" <= letter <= "\udfff" for letter in name)
+
+
 def _stand_in(header: Header) -> str:
     """For a patient who has no id: her exam where the image shows which it is, else the file."""
     is_exam = header.study_uid and (header.is_dicom or (header.side and header.view))
     return UNKNOWN_PATIENT + (header.study_uid if is_exam else str(header.path))
-
-
-def patient_key(text: str) -> str:
-    """A spreadsheet turns 007 into 7 or 7.0. Joining two patients is safer than splitting one."""
-    number = re.fullmatch(r"0*(\d+)(\.0+)?", text)
-    return number[1] if number else " ".join(text.casefold().split())
 
 
 def _mark_breasts(sources: list[Source]) -> None:

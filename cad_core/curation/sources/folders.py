@@ -13,6 +13,7 @@ import numpy as np
 from cad_core.curation import words
 from cad_core.curation.log import data_folder
 from cad_core.curation.sources.source import Found, Options, Source
+from cad_core.curation.storage import make_folder
 from cad_core.curation.tables import squeezed
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.files import scan
@@ -68,14 +69,14 @@ def patient_in(header: Header) -> str:
 
 def from_records(paths: Sequence[Path], read: RecordReader, progress: Progress) -> Found:
     """Each record becomes a picture among the user's own files, where it can be read again."""
-    found = Found("TFRecords")
+    found, unpacked = Found("TFRecords"), make_folder(data_folder() / "tfrecords", private=True)
     for done, path in enumerate(paths):
         for pixels, number in read(path):
             progress(done, len(paths))
             if not 0 <= number < len(_RECORD_CLASSES):
                 raise MammoscopeError(f"{path}: a record has label {number}, not 0 to 4")
             name = hashlib.sha256(pixels.tobytes()).hexdigest()[:24]
-            file = data_folder() / "tfrecords" / name[:2] / f"{name}.png"
+            file = unpacked / name[:2] / f"{name}.png"
             write_png(file, pixels)
             label, kind = _RECORD_CLASSES[number]
             found.sources.append(

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from cad_core.curation import words
-from cad_core.curation.cases import BOX_COLUMNS, FILM_MM, original_size_mm
+from cad_core.curation.cases import BOX_COLUMNS, FILM_MM, checked_box, original_size_mm
 from cad_core.curation.sources.source import Files, Found, Options, Outline, Source, worst
 from cad_core.curation.tables import Row, read_table, squeezed
 from cad_core.errors import MammoscopeError
@@ -53,7 +53,7 @@ def _add_row(
     known = sources.setdefault(new.file, new)
     for name in _SAME_FOR_AN_IMAGE:
         earlier, now = getattr(known, name), getattr(new, name)
-        if earlier and now and str(earlier).casefold() != str(now).casefold():
+        if earlier and now and words.patient_key(str(earlier)) != words.patient_key(str(now)):
             raise ValueError(f"{row['file']} has {name} {now} here and {earlier} on another row")
         setattr(known, name, earlier or now)
     labels = {known.label, new.label}
@@ -128,6 +128,4 @@ def _box(row: Row) -> Box | None:
         return None
     if not any((x, y, width, height)):
         return None
-    if min(width, height) <= 1:
-        raise ValueError(f"the box is {width:g} x {height:g}: give its size in pixels")
-    return Box(x, y, width, height)
+    return checked_box(x, y, width, height)

@@ -101,6 +101,17 @@ def test_mias_counts_from_the_bottom(tmp_path, newline):
     assert set(contents.image_of) == {0, 1}
 
 
+def test_a_mias_film_with_a_mistyped_line_is_left_out_and_named(tmp_path):
+    for number in (1, 2):
+        write_picture(tmp_path / f"mdb00{number}.pgm", breast(rows=256))
+    (tmp_path / "Info.txt").write_text(
+        "mdb001 G NORM\nmdb002 G CIRC B 9 9 9\nmdb002 CIRC M 5 5 5\n"
+    )
+    found = find(tmp_path)
+    assert [Path(each.file).stem for each in found.sources] == ["mdb001"]
+    assert "line 3 of Info.txt" in str(*found.errors)
+
+
 def test_a_data_folder_s_mass_must_be_on_a_listed_mammogram(tmp_path):
     (tmp_path / "mammograms.csv").write_text("file,patient,split\n")
     (tmp_path / "masses.csv").write_text("file,x,y,width,height,pathology\na.png,1,1,9,9,benign\n")

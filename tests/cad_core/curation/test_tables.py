@@ -16,6 +16,8 @@ def read(path):
     "content",
     [
         CLEAN.encode("utf-8-sig"),
+        CLEAN.replace("1.5", "\uff11\uff0e\uff15").replace("b.png", "b.png\0").encode(),
+        CLEAN.replace(",x", ",x,note").replace("1.5", '1.5,"Two,\r\nlines"').encode(),
         CLEAN.replace("\n", "\r").encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", ";").replace("1.5", "1,5").encode(),
@@ -45,6 +47,10 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
         ("file,x\na,1,5\n", "line 2: it has more cells than headings"),
         ("file,x,X\na,1,2\n", "two columns are headed 'X'"),
         ("file,x\na,1\nb,inf\n", "line 3: x is 'inf', not a number"),
+        ("file,x\na,1e99\n", "line 2: x is '1e99', which is too large"),
+        ("file,x\na,NaN\n", "line 2: x is 'NaN': it needs a value"),
+        ('file,x,note\na,1,"\nb,2,"\nc,3,\n', 'line 2: a " is not closed'),
+        ('file,x,note\na,1,\nb,2,"5 cm\nc,3,\n', 'line 3: a " is not closed'),
         ("picture,x\na,1\n", "names a column 'file'"),
     ],
 )
@@ -52,6 +58,14 @@ def test_what_is_ambiguous_is_named(tmp_path, content, message):
     (tmp_path / "t.csv").write_text(content)
     with pytest.raises(MammoscopeError, match=message):
         read(tmp_path / "t.csv")
+
+
+def test_a_stray_cell_far_away_is_named(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["K1000000"] = "file", "stray"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(MammoscopeError, match="reaches row 1,000,000 and column 11"):
+        read(tmp_path / "t.xlsx")
 
 
 def test_in_a_spreadsheet_only_text_may_hide_a_thousands_point(tmp_path):
