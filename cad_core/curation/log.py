@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import datetime
 import getpass
 import json
 import os
+import sqlite3
 import uuid
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
 
-from cad_core.curation.storage import open_database, transaction
+from cad_core.curation.storage import erase_freed_pages, open_database, transaction
 
 FORMAT_VERSION = 1
 HOME_VARIABLE = "MAMMOSCOPE_HOME"
@@ -67,7 +71,16 @@ class DecisionLog:
         self.path, self.reader = path, reader or getpass.getuser()
         self.curator = self.reader
         """Who judges patches now. Two readers may take turns under one login."""
+        self._database: sqlite3.Connection | None = None
         open_database(path, FORMAT_VERSION, _SCHEMA)
+
+    @contextlib.contextmanager
+    def together(self) -> Iterator[DecisionLog]:
+        """This log with no other writer. All that is recorded in it is stored, or none."""
+        with self._transaction(write=True) as database:
+            log = copy.copy(self)
+            log._database = database
+            yield log
 
     def record(self, image: str, topic: str, subject: str, value: Any) -> None:
         """Returns only once the decision is on disk."""
@@ -75,7 +88,7 @@ class DecisionLog:
 
     def record_all(self, reader: str, topic: str, entries: Sequence[tuple[str, str, Any]]) -> None:
         """Each entry is an image, a subject and a value. All are stored or none."""
-        with transaction(self.path, write=True) as database:
+        with self._transaction(write=True) as database:
             time = datetime.datetime.now(datetime.UTC)
             (last,) = database.execute(
                 f"SELECT max(time) FROM decisions WHERE image {_AMONG} AND topic = ?",
@@ -101,12 +114,12 @@ class DecisionLog:
 
     def take_in(self, decisions: Iterable[Decision]) -> int:
         """Adds decisions made elsewhere, and says how many were new."""
-        with transaction(self.path, write=True) as database:
+        with self._transaction(write=True) as database:
             return database.executemany(_INSERT, decisions).rowcount
 
     def history(self, images: Collection[str], topic: str) -> list[Decision]:
         """Everyone's decisions, oldest first, in whatever order they came here."""
-        with transaction(self.path) as database:
+        with self._transaction() as database:
             rows = database.execute(
                 f"SELECT {', '.join(Decision._fields)} FROM decisions"
                 f" WHERE image {_AMONG} AND topic = ? ORDER BY time, id",
@@ -121,3 +134,27 @@ class DecisionLog:
             for each in self.history([image], topic)
             if each.reader == (reader or self.reader)
         }
+
+    def last_recorded(self, image: str, topic: str) -> Any:
+        """Unlike `latest`, it reads no history. None if there is none."""
+        with self._transaction() as database:
+            last = database.execute(
+                "SELECT value FROM decisions WHERE image = ? AND topic = ?"
+                " ORDER BY sequence DESC LIMIT 1",
+                (image, topic),
+            ).fetchone()
+        return json.loads(last[0]) if last else None
+
+    def erase(self, keys: Collection[str]) -> None:
+        """The one exception to being append-only: all that has one as its image or its subject."""
+        with self._transaction(write=True) as database:
+            listed = json.dumps(list(keys))
+            database.execute(
+                f"DELETE FROM decisions WHERE image {_AMONG} OR subject {_AMONG}", (listed, listed)
+            )
+        erase_freed_pages(self.path)
+
+    def _transaction(self, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
+        if self._database:
+            return contextlib.nullcontext(self._database)
+        return transaction(self.path, write)

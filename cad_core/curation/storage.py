@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cad_core.errors import MammoscopeError
 
+DRAFT_SUFFIX = ".partial"
 _WAIT_S = 20
 
 
@@ -20,6 +21,8 @@ def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]
     """All or nothing, and on disk by the end of the block."""
     try:
         with contextlib.closing(sqlite3.connect(path, _WAIT_S)) as database, database:
+            if write:
+                database.execute("PRAGMA secure_delete = ON")
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield database
     except sqlite3.Error as error:
@@ -42,18 +45,25 @@ def open_database(path: Path, version: int, schema: str) -> None:
             )
 
 
+def erase_freed_pages(path: Path) -> None:
+    """Copies of deleted rows may stay in the file's slack until it is written anew."""
+    with transaction(path) as database:
+        database.executescript("VACUUM")
+
+
 def refuse_newer(path: Path, found: int, known: int) -> None:
     if found > known:
         raise MammoscopeError(f"{path} was written by a newer Mammoscope: update to open it")
 
 
 @contextlib.contextmanager
-def staged(target: Path, private: bool = False) -> Iterator[Path]:
+def staged(target: Path, private: bool = False, aside: Path | None = None) -> Iterator[Path]:
     """A hidden name to write a file or a folder under, which becomes `target` once it is on disk.
 
     With `private` it is a file, and it and any new folders above it are for their owner alone.
+    What was at `target` is moved to `aside`, if that is given.
     """
-    draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}.partial")
+    draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}{DRAFT_SUFFIX}")
     try:
         make_folder(target.parent, private)
         if private:
@@ -61,7 +71,9 @@ def staged(target: Path, private: bool = False) -> Iterator[Path]:
         yield draft
         for each in (*draft.rglob("*"), draft):
             _sync(each)
-        if draft.is_dir() and target.is_dir():
+        if aside:
+            target.rename(aside)
+        elif draft.is_dir() and target.is_dir():
             target.rmdir()
         draft.replace(target)
         _sync(target.parent)

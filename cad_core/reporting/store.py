@@ -5,10 +5,11 @@ They are kept apart from decisions about patches, which readers hand to one anot
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import datetime
-import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -17,7 +18,6 @@ from typing import NamedTuple
 import msgspec
 
 from cad_core.curation.log import DecisionLog
-from cad_core.curation.storage import transaction
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Header
@@ -65,19 +65,17 @@ class ReportStore:
 
     def report(self, study_id: str) -> Report:
         """Only the last version is read: there is one for every keystroke."""
-        with transaction(self._log.path) as database:
-            last = database.execute(
-                "SELECT value FROM decisions WHERE image = ? AND topic = 'report'"
-                " ORDER BY sequence DESC LIMIT 1",
-                (study_id,),
-            ).fetchone()
-        stored = json.loads(last[0]) if last else {}
+        stored = self._log.last_recorded(study_id, "report") or {}
         if stored.get("format", 0) > FORMAT_VERSION:
             raise MammoscopeError("This report was written by a newer Mammoscope.")
         return msgspec.convert(stored, Report)
 
     def update(self, study: Study, change: Callable[[Report], Report]) -> Report:
         """Applies a change to the report as it is on disk, and returns once that is saved."""
+        with self._together() as store:
+            return store._update(study, change)
+
+    def _update(self, study: Study, change: Callable[[Report], Report]) -> Report:
         before = self.report(study.id)
         after = change(before)
         if after == before:
@@ -105,16 +103,18 @@ class ReportStore:
         return {key: Status(value) for key, value in self._log.latest(_WORKLIST, "status").items()}
 
     def set_status(self, study: Study, status: Status) -> None:
-        self._enter(study)
-        self._log.record(_WORKLIST, "status", study.id, status)
+        with self._together() as store:
+            store._enter(study)
+            store._log.record(_WORKLIST, "status", study.id, status)
 
     def viewed(self, study_id: str) -> dict[str, str]:
         """The digests of the images that have been on screen, by their ids."""
         return self._log.latest(study_id, "viewed")
 
     def note_viewed(self, study: Study, image: Header, digest: str) -> None:
-        self._enter(study)
-        self._log.record(study.id, "viewed", image.id, digest)
+        with self._together() as store:
+            store._enter(study)
+            store._log.record(study.id, "viewed", image.id, digest)
 
     def compared(self, study_id: str) -> set[datetime.date]:
         """The dates of the priors that have been on screen beside the study."""
@@ -134,6 +134,17 @@ class ReportStore:
 
     def study_ids(self, patient_id_or_digest: str) -> list[str]:
         return list(self._log.latest(patient_id_or_digest, "study"))
+
+    def erase(self, ids: Collection[str]) -> None:
+        """All that is kept under these ids of patients and studies."""
+        self._log.erase(ids)
+
+    @contextlib.contextmanager
+    def _together(self) -> Iterator[ReportStore]:
+        """So that neither a kill nor another window comes between a signature and its status."""
+        store = copy.copy(self)
+        with self._log.together() as store._log:
+            yield store
 
     def _enter(self, study: Study) -> None:
         """Notes whose the study is, and how to recognise it."""
