@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import io
 from collections import defaultdict
@@ -10,6 +11,7 @@ from collections.abc import Iterator, Mapping
 import cv2
 import numpy as np
 from pydicom import Dataset, uid
+from pydicom.charset import python_encoding
 from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 from cad_core import INTENDED_USE
@@ -21,12 +23,20 @@ from cad_core.imaging.resample import shrink_to
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.heatmap import over_picture
 from cad_core.reporting.dicom.presentation import presentation_state
-from cad_core.reporting.dicom.source import CannotBeReferenced, Series, Source, item
+from cad_core.reporting.dicom.source import (
+    LONG_STRING_BYTES,
+    CannotBeReferenced,
+    Series,
+    Source,
+    item,
+)
 from cad_core.reporting.dicom.structured import structured_report
 from cad_core.reporting.pdf import write_pdf
 from cad_core.reporting.results import Results
 
 _CAPTURE_PX = 2048
+_ONE_BYTE_SETS = [f"ISO_IR {number}" for number in (100, 101, 148, 144, 126, 127, 138)]
+"""Latin 1, 2 and 5, Cyrillic, Greek, Arabic and Hebrew (PS3.3 C.12.1.1.2)."""
 
 
 def dicom_files(
@@ -35,12 +45,28 @@ def dicom_files(
     """Names that say nothing of the patient, and contents. `analyses` gives the heatmaps."""
     author = "reader" if results.report else "model"
     for dataset in _objects(results, analyses):
-        words = (each.value for each in dataset.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR)
-        if all(str(each).isascii() for each in words):  # older archives know no UTF-8
-            del dataset.SpecificCharacterSet
+        _choose_character_set(dataset)
         file = io.BytesIO()
         dataset.save_as(file, enforce_file_format=True)
         yield f"{author}-{dataset.Modality}-{dataset.SOPInstanceUID}.dcm", file.getvalue()
+
+
+def _choose_character_set(dataset: Dataset) -> None:
+    """A byte a letter if possible: older archives know no UTF-8, and count lengths in bytes."""
+    texts = (each.value for each in dataset.iterall() if each.VR in CUSTOMIZABLE_CHARSET_VR)
+    letters = "".join(map(str, texts))
+    if letters.isascii():
+        del dataset.SpecificCharacterSet
+        return
+    for name in _ONE_BYTE_SETS:
+        with contextlib.suppress(UnicodeError):
+            letters.encode(python_encoding[name])
+            dataset.SpecificCharacterSet = name
+            return
+    if len(text(dataset, "StudyDescription").encode()) > LONG_STRING_BYTES:
+        del (
+            dataset.StudyDescription
+        )  # it is optional, and a shortened one might replace the study's
 
 
 def _objects(results: Results, analyses: Mapping[Header, Analysis]) -> Iterator[Dataset]:

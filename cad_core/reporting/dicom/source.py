@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from cad_core.inference.manifest import Manifest
 from cad_core.reporting.results import Results
 
 UTF_8 = "ISO_IR 192"
+LONG_STRING_BYTES = 64
 _UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
 _IDENTITY = ("PatientID", "PatientName")
 _PRESENT_IF_EMPTY = (
@@ -113,7 +115,8 @@ def stamped(dataset: Dataset, source: Source) -> Dataset:
     """With the source's patient and study, and a word on what Mammoscope is for."""
     for element in source.identity:
         if element.keyword not in _UIDS:
-            dataset.add(element)
+            # A name keeps the bytes that it was first written in, and objects differ in theirs.
+            dataset.add(copy.deepcopy(element))
     purpose = item(
         CodeValue="109102", CodingSchemeDesignator="DCM", CodeMeaning="Processing Equipment"
     )
@@ -133,10 +136,10 @@ def item(**attributes: Any) -> Dataset:
     return dataset
 
 
-def long_string(words: str) -> str:
+def long_string(words: str, length: int = LONG_STRING_BYTES) -> str:
     """Cut to what the VRs LO and PN hold."""
     plain = "".join(each if each.isprintable() and each not in "\\=" else " " for each in words)
-    return plain.encode()[:64].decode(errors="ignore")
+    return plain.encode()[:length].decode(errors="ignore")
 
 
 def _valid(attributes: Dataset, keyword: str) -> str:

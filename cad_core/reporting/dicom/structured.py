@@ -17,7 +17,14 @@ from cad_core.imaging.header import Header
 from cad_core.inference.findings import Finding
 from cad_core.inference.manifest import Manifest
 from cad_core.reporting import birads
-from cad_core.reporting.dicom.source import Series, Source, item, long_string, stamped
+from cad_core.reporting.dicom.source import (
+    LONG_STRING_BYTES,
+    Series,
+    Source,
+    item,
+    long_string,
+    stamped,
+)
 from cad_core.reporting.report import Report
 from cad_core.reporting.results import SOFTWARE, Region, Results, describe
 
@@ -210,7 +217,7 @@ def _own(term: str) -> Code:
 
 def _person(name: str) -> str:
     """The whole of a typed name as the family name: which part is which is not known."""
-    return long_string(name.replace("^", " "))[:63] + "^"
+    return long_string(name.replace("^", " "), LONG_STRING_BYTES - 1) + "^"
 
 
 def _uid_of(name: str) -> str:

@@ -69,6 +69,24 @@ def test_a_report_joins_its_study_in_new_series(tmp_path):
     assert objects["DOC"].EncapsulatedDocument.startswith(b"%PDF")
 
 
+@pytest.mark.parametrize(
+    ("name", "signer", "keeps_description"),
+    [
+        ("Александровская-Преображенская^Екатерина^Владимировна", "Др. Иванова", True),
+        ("Иванова^Мария", "É. Преображенская-Александровская Екатерина Владимировна", False),
+    ],
+)
+def test_long_cyrillic_text_makes_no_invalid_result(tmp_path, name, signer, keeps_description):
+    description = "Маммография обеих молочных желез в двух проекциях"
+    attributes = {"SpecificCharacterSet": "ISO_IR 144", "StudyDescription": description}
+    study = study_of(write_view(tmp_path / "a", PatientName=name, **attributes))
+    paths = written(tmp_path, study, report_on(study.images[0], signer=signer))
+    assert {str(dcmread(path).PatientName) for path in paths.values()} == {name}
+    report = dcmread(paths["SR"])
+    assert report.VerifyingObserverSequence[0].VerifyingObserverName.family_name[:9] == signer[:9]
+    assert report.get("StudyDescription") == (description if keeps_description else None)
+
+
 @pytest.mark.filterwarnings("ignore:Invalid value")
 def test_missing_and_malformed_attributes_make_no_invalid_result(tmp_path):
     odd = {"PatientID": None, "PatientSex": "FEMALE", "StudyDate": "2020.01.02", "StudyID": "a\\b"}
