@@ -93,6 +93,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
         scored = {each.kind for each in self.classes if each.kind}
         if sorted(self.kinds) != sorted(scored):
             raise ValueError("each kind of lesion among the classes needs one look")
+        if not all(self.branches) or len({*self.branches}) < len(self.branches):
+            raise ValueError("each branch needs a name of its own")
         if len({look.tiling.cell_px for look in self.looks}) > 1:
             raise ValueError("the looks share one graph, so they must share its cell size")
 

@@ -11,7 +11,9 @@ from pathlib import Path
 import msgspec
 
 from cad_core.errors import MammoscopeError
+from cad_core.inference.demands import first_excess
 from cad_core.inference.manifest import FORMAT_VERSION, Manifest
+from cad_core.text_files import check_file
 
 MANIFEST_FILE, GRAPH_FILE = "manifest.json", "model.onnx"
 DEFAULT_MODEL = "hybrid"
@@ -35,9 +37,12 @@ class Pack:
             text = _content(path).decode("utf-8-sig")
             if msgspec.json.decode(text, type=_Versioned).format > FORMAT_VERSION:
                 raise MammoscopeError(f"{folder}: this model pack needs a newer Mammoscope")
-            return cls(folder, msgspec.json.decode(text, type=Manifest))
+            manifest = msgspec.json.decode(text, type=Manifest)
         except (OSError, UnicodeError, RecursionError, msgspec.DecodeError) as error:
             raise MammoscopeError(f"{path}: not a model pack's manifest ({error})") from error
+        if excess := first_excess(manifest):
+            raise MammoscopeError(f"{folder} is refused: {excess}")
+        return cls(folder, manifest)
 
     @property
     def name(self) -> str:
@@ -69,8 +74,9 @@ class Pack:
 def _content(path: Path) -> bytes:
     if not path.is_file():  # a pipe or a device would never end
         raise MammoscopeError(f"{path.parent} is not a model pack: it has no {path.name}")
-    if path.stat().st_size > LARGEST_MB[path.name] * 1e6:
-        raise MammoscopeError(f"{path} is larger than {LARGEST_MB[path.name]} MB")
+    if path.is_symlink() and path.parent.parent != BUNDLED:
+        raise MammoscopeError(f"{path} is a link: a pack must hold its files itself")
+    check_file(path, LARGEST_MB[path.name])
     return path.read_bytes()
 
 

@@ -10,6 +10,7 @@ from cad_core.imaging.files import read_header, scan
 from cad_core.imaging.mammogram import load
 from cad_core.imaging.samples import sample_exams
 from cad_core.inference.analysis import analyze
+from cad_core.inference.scope import excluded_by_content
 from cad_core.patches.mask import find_breast
 from tests.support.images import phantom, write_dicom, write_view
 
@@ -56,6 +57,16 @@ def test_scale_comes_from_the_file_then_the_user_then_is_assumed(read, tmp_path)
     stated, silent = write_view(tmp_path / "a"), write_view(tmp_path / "b", ImagerPixelSpacing=None)
     sources = [read(*call).spacing.source for call in ((stated, 0.3), (silent, 0.3), (silent,))]
     assert sources == ["Imager Pixel Spacing", "given", "assumed"]
+
+
+def test_test_patterns_are_refused_and_no_real_mammogram_is(data):
+    def is_refused(path):
+        image = load(read_header(path))
+        return bool(excluded_by_content(image, find_breast(image.grey)))
+
+    real = [*data.glob("cdd-cesm/images/*"), *data.glob("breast-masks/images/*")]
+    assert {*map(is_refused, data.glob("dicom/voi-pattern-*"))} == {True}
+    assert {*map(is_refused, real)} == {False}
 
 
 def test_summary_says_what_was_not_sought(read, tmp_path):

@@ -20,6 +20,10 @@ TILING = {"mm_per_px": 1, "window_px": 8, "stride_px": 8, "cell_px": 8}
 WINDOW = np.zeros((1, 64, 64, 1), np.float32)
 
 
+def looks(**tiling):
+    return {"looks": [{"kinds": ["mass"], "tiling": tiling}]}
+
+
 def test_the_bundled_hybrid_is_small_and_trained():
     pack = find_pack("hybrid")
     assert sum(path.stat().st_size for path in pack.folder.iterdir()) < 50e6
@@ -30,6 +34,11 @@ def test_the_bundled_hybrid_is_small_and_trained():
     ("change", "message"),
     [
         ({"format": 99}, "newer Mammoscope"),
+        (looks(mm_per_px=0.04, window_px=64, stride_px=1, cell_px=64), "grid of scores finer"),
+        (looks(mm_per_px=0.04, window_px=4096, stride_px=16, cell_px=16), "1,000 megapixels"),
+        (looks(mm_per_px=0.4, window_px=4096, stride_px=4096, cell_px=1), "25,000,000 scores"),
+        ({"branches": list("abcdefghi")}, "8 branches"),
+        ({"branches": ["a", "a"]}, "a name of its own"),
         ({"sha256": "0"}, "damaged"),
         ({"calibration": {"mass": {"operating_point": 7}}}, "operating_point"),
         ({"looks": [{"kinds": ["mass"], "tiling": TILING | {"stride_px": 9}}]}, "do not fit"),
