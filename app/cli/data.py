@@ -44,6 +44,7 @@ def _remove_patient(home: Path, options: Namespace) -> int:
     for study in studies:
         say(f"{study.patient.title}, {study.date or 'no date'}")
     if options.yes:
-        remove_patient(home, studies)
+        for line in remove_patient(home, studies):
+            say(line)
     say("Removed." if options.yes else "Nothing was removed. Add --yes to remove this patient.")
     return finish(found.errors)

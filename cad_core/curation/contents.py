@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from cad_core.curation import shards, words
 from cad_core.curation.cutting import Facts
 from cad_core.curation.dataset import BOX_FIELDS, DataSet, Image
+from cad_core.curation.seal import Seal
 from cad_core.curation.shards import Pixels
 from cad_core.imaging.geometry import Box
 from cad_core.patches import fingerprints, hints
@@ -30,6 +32,7 @@ class Contents:
 
     def __init__(self, dataset: DataSet) -> None:
         self.dataset = dataset
+        self._seal = Seal(dataset.folder) if dataset.is_package else None
         self.entries, patches = dataset.read()
         self.images = [CutImage(entry, entry.facts) for entry in self.entries if entry.facts]
         owners = np.searchsorted([image.entry.id for image in self.images], patches["image"])
@@ -112,10 +115,16 @@ class Contents:
         new_image = np.flatnonzero(np.diff(self.image_of[rows], prepend=-1))
         starts = np.union1d(new_image, np.arange(0, len(rows), _READ_AT_ONCE))
         for group in np.split(rows, starts)[1:]:
-            path = self.dataset.shard_path(self.image(group[0]).entry.shard)
+            path = self._shard(self.image(group[0]))
             read = shards.read_patches(path, self.patches["slot"][group].tolist())
             for row, codes in zip(group.tolist(), read.codes, strict=True):
                 yield row, Pixels(codes, read.table)
 
     def overview(self, image: CutImage) -> np.ndarray:
-        return shards.read_overview(self.dataset.shard_path(image.entry.shard))
+        return shards.read_overview(self._shard(image))
+
+    def _shard(self, image: CutImage) -> Path:
+        path = self.dataset.shard_path(image.entry.shard)
+        if self._seal:
+            self._seal.check_shard(path, self.dataset.recipe.size_px)
+        return path

@@ -5,26 +5,35 @@ Verdicts are not here but in the `DecisionLog`, since they outlive any one data 
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import hmac
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from cad_core.curation import register, words
 from cad_core.curation.cutting import Facts, Patch
-from cad_core.curation.recipe import Recipe
+from cad_core.curation.recipe import FOLDS, Recipe
 from cad_core.curation.sources.source import Source, added_again, mark_other_views
 from cad_core.curation.splits import Place, contradicts, place_patients
-from cad_core.curation.storage import open_database, refuse_occupied, staged, transaction
+from cad_core.curation.storage import (
+    erase_freed_pages,
+    open_database,
+    refuse_newer,
+    refuse_occupied,
+    staged,
+    transaction,
+)
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.files import OUTPUT_MARKER
+from cad_core.imaging.limits import MAX_SIDE_PX
 from cad_core.patches import fingerprints
 from cad_core.patches.hints import Measures
 
@@ -47,6 +56,8 @@ CREATE TABLE images (
 );
 CREATE TABLE patches ({", ".join(_COLUMNS)}, PRIMARY KEY (image, slot)) WITHOUT ROWID;
 """
+_DEFINITIONS = "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL"
+_TABLES = sorted((each.strip(),) for each in _SCHEMA.split(";")[:-1])
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -83,11 +94,19 @@ class DataSet:
         self.folder = folder.absolute()
         if not self.is_in(folder):
             raise MammoscopeError(f"{folder} is not a Mammoscope data set")
-        open_database(self.folder / CATALOGUE, FORMAT_VERSION, "")
+        if any(each.is_symlink() for each in (self.folder / CATALOGUE, self.folder / "shards")):
+            raise MammoscopeError(f"{folder} has links in place of its own files")
         with self._transaction() as database:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            refuse_newer(self.folder / CATALOGUE, version, FORMAT_VERSION)
+            # A view, a trigger or a computed column is a program, and could run for ever.
+            if sorted(database.execute(_DEFINITIONS)) != _TABLES:
+                raise ValueError("its tables are not those of a data set")
             (settings,) = database.execute("SELECT json FROM settings").fetchone()
-        self.settings = msgspec.json.decode(settings, type=Settings)
+            self.settings = msgspec.json.decode(settings, type=Settings)
         self.recipe = self.settings.recipe
+        if not self.is_package:
+            register.note(self.folder)
 
     @staticmethod
     def is_in(folder: Path) -> bool:
@@ -100,14 +119,13 @@ class DataSet:
             cls.lay_out(draft, Settings(secrets.token_hex(8), recipe, secrets.token_hex(32)))
         return cls(folder)
 
-    @classmethod
-    def lay_out(cls, folder: Path, settings: Settings) -> DataSet:
+    @staticmethod
+    def lay_out(folder: Path, settings: Settings) -> None:
         open_database(folder / CATALOGUE, FORMAT_VERSION, _SCHEMA)
         (folder / OUTPUT_MARKER).touch()
         (folder / "shards").mkdir()
         with transaction(folder / CATALOGUE, write=True) as database:
             database.execute("INSERT INTO settings VALUES (?)", [_json(settings)])
-        return cls(folder)
 
     @property
     def is_package(self) -> bool:
@@ -169,7 +187,7 @@ class DataSet:
         ]
         with self._transaction(write=True) as database:
             now = database.execute("SELECT source FROM images WHERE id = ?", [image.id]).fetchone()
-            if msgspec.json.decode(now[0], type=Source) == image.source:
+            if now and msgspec.json.decode(now[0], type=Source) == image.source:
                 _store(database, [(image.id, facts, shard)], rows)
 
     def store_rows(self, images: Iterable[tuple[int, Facts, str]], rows: Iterable[tuple]) -> None:
@@ -183,6 +201,20 @@ class DataSet:
                 ((new.file, _json(new), stamp(new.file), image) for image, new in moved.items()),
             )
 
+    def remove(self, patients: Collection[str]) -> None:
+        """Erases their pixels, then their rows, so that it can be repeated after a kill."""
+        with self._transaction(write=True) as database:
+            images = _images(database)
+            gone = [(image.id,) for image in images if image.source.patient in patients]
+            kept = {self.shard_path(i.shard) for i in images if i.source.patient not in patients}
+            # A stopped build leaves shards that no row names, and they may be theirs.
+            for shard in {*(self.folder / "shards").glob("*")} - kept:
+                shard.unlink()
+            database.executemany("DELETE FROM patches WHERE image = ?", gone)
+            database.executemany("DELETE FROM images WHERE id = ?", gone)
+            database.executemany("DELETE FROM patients WHERE patient = ?", zip(patients))
+        erase_freed_pages(self.folder / CATALOGUE)
+
     def images(self) -> list[Image]:
         with self._transaction() as database:
             return _images(database)
@@ -195,10 +227,23 @@ class DataSet:
                 " WHERE image IN (SELECT id FROM images WHERE facts IS NOT NULL)"
                 " ORDER BY image, slot"
             )
-            return _images(database), np.fromiter(rows, PATCH)
+            images, patches = _images(database), np.fromiter(rows, PATCH)
+            if not (
+                np.isin(patches["label"], words.LABELS).all()
+                and np.isin(patches["kind"], ("", words.MASS, words.CALCIFICATION)).all()
+                and (patches["slot"] >= 0).all()
+                and (np.minimum(patches["width"], patches["height"]) > 0).all()
+            ):
+                raise ValueError("a patch has an impossible class or place")
+            return images, patches
 
-    def _transaction(self, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self.folder / CATALOGUE, write)
+    @contextlib.contextmanager
+    def _transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            with transaction(self.folder / CATALOGUE, write) as database:
+                yield database
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+            raise MammoscopeError(f"{self.folder / CATALOGUE} is damaged: {error}") from error
 
 
 def _json(value: object) -> str:
@@ -219,7 +264,13 @@ def _store(
 
 
 def _places(database: sqlite3.Connection) -> dict[str, Place]:
-    return {row[0]: Place(*row[1:]) for row in database.execute("SELECT * FROM patients")}
+    rows = database.execute("SELECT * FROM patients").fetchall()
+    places = {row[0]: Place(*row[1:]) for row in rows}
+    if any(
+        split not in words.SPLITS or fold not in range(FOLDS) for _, split, fold in places.values()
+    ):
+        raise ValueError("a patient is in no split")
+    return places
 
 
 def _images(database: sqlite3.Connection) -> list[Image]:
@@ -229,7 +280,19 @@ def _images(database: sqlite3.Connection) -> list[Image]:
     ):
         source = msgspec.json.decode(text, type=Source)
         facts = msgspec.json.decode(known, type=Facts) if known else None
+        if facts and not _is_possible(facts):
+            raise ValueError(f"image {number} has an impossible size")
+        shard = msgspec.convert(shard, str | None)
         images.append(
             Image(number, source, stamped, batch, facts, shard or "", places[source.patient])
         )
     return images
+
+
+def _is_possible(facts: Facts) -> bool:
+    return (
+        all(0 < side <= MAX_SIDE_PX for side in (facts.rows, facts.columns))
+        and facts.spacing_mm > 0
+        and facts.bits in (8, 16)
+        and len(facts.fingerprint) == fingerprints.BYTES
+    )

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import datetime
-import json
+import gzip
 import platform
 import shutil
 import zlib
 from collections.abc import Sequence
-from gzip import compress, decompress
 from pathlib import Path
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -19,16 +19,29 @@ from cad_core.curation.contents import Contents
 from cad_core.curation.dataset import CATALOGUE, DataSet, Settings
 from cad_core.curation.log import Decision, DecisionLog, timestamp
 from cad_core.curation.review import Review
+from cad_core.curation.seal import write_seal
 from cad_core.curation.sources.source import Source
 from cad_core.curation.storage import refuse_newer, refuse_occupied, staged
 from cad_core.errors import MammoscopeError, Progress, no_progress
+from cad_core.text_files import check_file
 
 FORMAT_VERSION = 1
 VERDICTS_SUFFIX = ".verdicts"
+LARGEST_VERDICTS_MB = 200
+"""Unpacked. That is about a million verdicts."""
+_YEARS = range(1970, 3000)
+_Place = Annotated[int, msgspec.Meta(ge=-(10**6), le=10**6)]
+_Side = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 
 
 class _Version(msgspec.Struct):
     mammoscope_verdicts: int
+
+
+class _Value(msgspec.Struct):
+    verdict: Literal["kept", "excluded"]
+    reason: str = ""
+    note: str = ""
 
 
 class _VerdictFile(_Version):
@@ -59,7 +72,8 @@ def write_package(review: Review, folder: Path, progress: Progress = no_progress
     patches["image"] = numbers[contents.image_of[rows]]
     patches["label"], patches["kind"] = words.UNLABELLED, ""
     with staged(folder.resolve()) as draft:
-        package = DataSet.lay_out(draft, Settings(dataset.settings.id, dataset.recipe))
+        DataSet.lay_out(draft, Settings(dataset.settings.id, dataset.recipe))
+        package = DataSet(draft)
         sources, cut = [], []
         for done, index in enumerate(order):
             progress(done, len(order))
@@ -75,6 +89,7 @@ def write_package(review: Review, folder: Path, progress: Progress = no_progress
                 shutil.copyfile(dataset.shard_path(image.entry.shard), shard)
         package.add(sources)
         package.store_rows(cut, patches.tolist())
+        write_seal(draft)
         # Unlike its data set, a package is meant for others to read.
         shutil.copymode(draft / "shards", draft)
         shutil.copymode(package.shard_path("1"), draft / CATALOGUE)
@@ -119,7 +134,7 @@ def write_verdicts(dataset: DataSet, log: DecisionLog, path: Path, reader: str |
         raise MammoscopeError(f"{reader or 'Everyone'} has yet to give a verdict on this data set.")
     content = msgspec.json.encode(_VerdictFile(FORMAT_VERSION, dataset.settings.id, decisions))
     with staged(path) as draft:
-        draft.write_bytes(compress(content, mtime=0))
+        draft.write_bytes(gzip.compress(content, mtime=0))
     return len(decisions)
 
 
@@ -150,24 +165,37 @@ def _aliases(dataset: DataSet) -> dict[str, str]:
 
 
 def _read_verdicts(path: Path, dataset: DataSet) -> list[Decision]:
-    if not path.is_file():
-        raise MammoscopeError(f"{path}: there is no such file")
+    check_file(path, LARGEST_VERDICTS_MB)
     try:
-        content = decompress(path.read_bytes())
+        with gzip.open(path) as packed:
+            content = packed.read(LARGEST_VERDICTS_MB * 10**6)
+            if packed.read(1):
+                raise MammoscopeError(f"{path} unpacks to more than {LARGEST_VERDICTS_MB} MB")
         version = msgspec.json.decode(content, type=_Version).mammoscope_verdicts
         refuse_newer(path, version, FORMAT_VERSION)
         file = msgspec.json.decode(content, type=_VerdictFile)
         if file.dataset != dataset.settings.id:
             raise MammoscopeError(f"{path} holds verdicts on another data set; nothing was merged")
         return [_checked(each) for each in file.decisions]
-    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError) as e:
-        raise MammoscopeError(f"{path} is not a verdict file, or it is damaged") from e
+    except (OSError, EOFError, zlib.error, ValueError, RecursionError) as error:
+        raise MammoscopeError(f"{path} is not a verdict file, or it is damaged") from error
 
 
 def _checked(decision: Decision) -> Decision:
     """The log is never edited, so nothing that could not be read back may enter it."""
     if decision.topic not in (verdicts.READING, verdicts.RULING) or not decision.reader:
         raise ValueError(decision.topic)
-    verdicts.from_subject(decision.subject)
-    verdicts.from_value(json.loads(decision.value))
-    return decision._replace(time=timestamp(datetime.datetime.fromisoformat(decision.time)))
+    box = msgspec.convert(
+        decision.subject.split(","), tuple[_Place, _Place, _Side, _Side], strict=False
+    )
+    value = msgspec.json.decode(decision.value, type=_Value | None)
+    time = datetime.datetime.fromisoformat(decision.time)
+    if not time.tzinfo or time.year not in _YEARS:  # the next verdict must be able to come later
+        raise ValueError(time)
+    if (
+        value
+        and value.verdict == "excluded"
+        and value.reason.upper() not in verdicts.Reason.__members__
+    ):
+        raise ValueError(value.reason)
+    return decision._replace(time=timestamp(time), subject=verdicts.to_subject(box))

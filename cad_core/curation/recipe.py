@@ -26,6 +26,10 @@ class Recipe(msgspec.Struct, frozen=True):
     """Of the patients, for training, validation and test."""
 
     def __post_init__(self) -> None:
+        if self.method not in METHODS or self.size_px not in SIZES_PX:
+            raise MammoscopeError(f"there is no {self.method!r} recipe at {self.size_px} px")
+        if min(self.shares) < 0 or not self.shares[0]:
+            raise MammoscopeError("shares cannot be negative, and training needs one")
         if self.spacing_mm is not None and not 0.005 <= self.spacing_mm <= 2:
             raise MammoscopeError(f"a spacing of {self.spacing_mm} is not between 0.005 and 2 mm")
         if not 1 <= self.normals <= 1000:

@@ -6,6 +6,7 @@ import contextlib
 import errno
 import io
 import itertools
+import os
 import shutil
 from collections import Counter
 from collections.abc import Callable
@@ -108,6 +109,9 @@ def _write_hdf5(selection: Selection, path: Path, depth: np.dtype, step: _Step) 
                 starts[place] = _grey_starts(pixels.table)
                 places.setdefault(rows[place], f"{part}/{place}")
             group["windows"] = windows
+        file.flush()
+        stream.flush()
+        os.fsync(stream.fileno())  # now, so that its table and sheet are not there long before it
     return places
 
 

@@ -153,7 +153,8 @@ def test_what_a_reader_took_for_a_label_stays_out_of_packages_and_exports(tmp_pa
     assert not review.may_show_names().any()
 
 
-def test_foreign_newer_and_damaged_verdict_files_are_refused(tmp_path, dataset):
+def test_foreign_newer_and_damaged_verdict_files_are_refused(tmp_path, dataset, monkeypatch):
+    monkeypatch.setattr(exchange, "LARGEST_VERDICTS_MB", 1)
     review_of(dataset).decide(READING, "A", {0: KEPT})
     exchange.write_verdicts(dataset, own_log(), good := tmp_path / "good", None)
     log, content = DecisionLog(tmp_path / "log"), json.loads(gzip.decompress(good.read_bytes()))
@@ -162,6 +163,7 @@ def test_foreign_newer_and_damaged_verdict_files_are_refused(tmp_path, dataset):
     for change, message in (
         ({"mammoscope_verdicts": 2}, "newer Mammoscope"),
         ({"decisions": [[*content["decisions"][0][:-1], "[1]"]]}, "damaged"),
+        ({"dataset": " " * 10**6}, "more than 1 MB"),
     ):
         (tmp_path / "bad").write_bytes(gzip.compress(json.dumps(content | change).encode()))
         with pytest.raises(MammoscopeError, match=message):
