@@ -46,7 +46,7 @@ def add_data_arguments(data: argparse.ArgumentParser) -> None:
     _, backup, restore, _, remove = _actions(
         data,
         where="print the data folder",
-        backup="write all but the cache to a ZIP file",
+        backup="write all but the cache and checkpoints to a ZIP file",
         restore="replace the data folder with a backup, keeping the old one beside it",
         trim="apply the size caps and expiry now",
         remove_patient="erase all that is kept about a patient",

@@ -75,6 +75,8 @@ class Pacs:
         return fetched
 
     def send(self, files: Sequence[Path], progress: Progress = no_progress) -> None:
+        if not files:  # a server would find nothing to refuse, and it would pass for sent
+            raise MammoscopeError("the files to be sent are missing")
         with self._named():
             self._client.send(files, progress)
 

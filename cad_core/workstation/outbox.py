@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 import shutil
 import time
 from collections.abc import Iterable
@@ -11,9 +12,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from cad_core.curation.storage import refuse_newer
 from cad_core.errors import MammoscopeError
 from cad_core.workstation.disk import write_safely
 
+FORMAT_VERSION = 1
 _LABEL = "parcel.json"
 
 
@@ -24,7 +27,7 @@ class Parcel(Struct, frozen=True):
     patient_ids: tuple[str, ...] = ()
     addenda: int | None = None
     """How many the report had, if the parcel holds a signed report."""
-    format: int = 1
+    format: int = FORMAT_VERSION
 
     @property
     def time(self) -> datetime.datetime:
@@ -48,11 +51,7 @@ class Outbox:
         return parcel
 
     def parcels(self) -> list[Parcel]:
-        try:
-            labels = [(folder / _LABEL).read_bytes() for folder in self.labelled_folders()]
-            return [msgspec.json.decode(label, type=Parcel) for label in labels]
-        except (OSError, msgspec.DecodeError) as error:
-            raise MammoscopeError(f"{self.folder} cannot be read: {error}") from error
+        return [parcel for folder in self.labelled_folders() if (parcel := _read_label(folder))]
 
     def labelled_folders(self) -> list[Path]:
         return sorted(label.parent for label in self.folder.glob(f"*/{_LABEL}"))
@@ -64,3 +63,17 @@ class Outbox:
         if (folder := self.folder / parcel.id).exists():
             (folder / _LABEL).unlink(missing_ok=True)  # first, for the same reason as in `add`
             shutil.rmtree(folder)
+
+
+def _read_label(folder: Path) -> Parcel | None:
+    try:
+        parcel = msgspec.json.decode((folder / _LABEL).read_bytes(), type=Parcel)
+        # The id is made into a path, and the label may have come in someone else's backup.
+        if parcel.id != folder.name or not re.fullmatch("[0-9a-f]{1,16}", parcel.id):
+            raise ValueError("its label names another folder")
+    except FileNotFoundError:  # sent meanwhile
+        return None
+    except (OSError, ValueError, RecursionError) as error:
+        raise MammoscopeError(f"{folder} is damaged, so delete it: {error}") from error
+    refuse_newer(folder, parcel.format, FORMAT_VERSION)
+    return parcel

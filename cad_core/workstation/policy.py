@@ -14,7 +14,8 @@ import msgspec
 import platformdirs
 
 from cad_core.curation.log import HOME_VARIABLE
-from cad_core.errors import MammoscopeError
+from cad_core.errors import MammoscopeError, UnreadableFile
+from cad_core.text_files import UNICODE, read_text
 
 FILE = Path(
     platformdirs.site_config_dir("Mammoscope", False) if os.name == "nt" else "/etc/mammoscope",
@@ -45,20 +46,17 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def read_policy() -> Policy:
     try:
-        content = FILE.read_bytes()
-        # Notepad may add a byte order mark, and Windows PowerShell writes UTF-16.
-        text = content.decode("utf-16" if content.startswith(b"\xff\xfe") else "utf-8-sig")
-        policy = msgspec.convert(_filled(tomllib.loads(text)), Policy)
-    except FileNotFoundError:
-        return Policy()
-    except UnicodeError as error:
-        raise BadPolicy("save it as UTF-8") from error
-    except (OSError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        if not FILE.exists():
+            return Policy()
+        policy = msgspec.convert(_filled(tomllib.loads(read_text(FILE, UNICODE))), Policy)
+    except UnreadableFile as error:
+        raise BadPolicy(error.cause) from error
+    except (OSError, ValueError, RecursionError) as error:
         raise BadPolicy(error) from error
     for table in (policy.preset, policy.locked):
         refuse_unknown(table, _NAMES)
         for name in table.keys() & _PATHS:
-            if not Path(str(table[name])).is_absolute():
+            if not (path := str(table[name])).isprintable() or not Path(path).is_absolute():
                 raise BadPolicy(f"{name} must be a full path")
     return Policy(by_name(policy.preset), by_name(policy.locked))
 
@@ -84,11 +82,13 @@ def by_name(nested: Mapping[str, Any]) -> dict[str, Any]:
 
 def grouped(values: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `by_name`."""
-    nested: dict[str, Any] = {}
+    nested: dict[str, Any] = {group: {} for group in GROUPS}
     for name, value in values.items():
-        group, _, field = name.rpartition(".")
-        (nested.setdefault(group, {}) if group else nested)[field] = value
-    return nested
+        group, _, field = name.partition(".")
+        if field and group in GROUPS:
+            nested[group][field] = value
+    own = {name: value for name, value in values.items() if "." not in name}
+    return {group: fields for group, fields in nested.items() if fields} | own
 
 
 def _filled(value: Any) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from cad_core.curation.storage import refuse_newer
 from cad_core.errors import MammoscopeError
 from cad_core.workstation.disk import write_safely
 from cad_core.workstation.policy import (
@@ -23,7 +26,7 @@ from cad_core.workstation.policy import (
 FILE = "workstation.json"
 FORMAT_VERSION = 1
 
-Title = Annotated[str, Meta(pattern=r"^(?! )[ -\[\]-~]{1,16}$")]
+Title = Annotated[str, Meta(pattern=r"^(?! )[ -\[\]-~]{1,16}\Z")]
 Port = Annotated[int, Meta(ge=1, le=65535)]
 Step = Literal[
     "Overview",
@@ -88,7 +91,7 @@ class Retention(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
-    format: Annotated[int, Meta(le=FORMAT_VERSION)] = FORMAT_VERSION
+    format: int = FORMAT_VERSION
     servers: tuple[Server, ...] = ()
     station: Station = Station()
     retention: Retention = Retention()
@@ -105,7 +108,7 @@ class Settings(Struct, frozen=True):
     teaching: bool = False
     signer: str = ""
     recent_folders: tuple[str, ...] = ()
-    monitor_px_per_mm: dict[str, float] = {}
+    monitor_px_per_mm: dict[str, Annotated[float, Meta(gt=0, le=1000)]] = {}
 
     def server(self, name: str) -> Server:
         for server in self.servers:
@@ -118,9 +121,11 @@ def load_settings(home: Path) -> Settings:
     """What is locked, else what the user has chosen, else what is preset."""
     policy = _checked_policy()
     try:
-        return _from_names(policy.preset | _chosen(home) | policy.locked)
-    except msgspec.ValidationError as error:
-        raise MammoscopeError(f"{home / FILE} cannot be read: {error}") from error
+        settings = _from_names(policy.preset | _chosen(home) | policy.locked)
+    except ValueError as error:
+        raise MammoscopeError(f"{home / FILE} cannot be read: {_explained(error)}") from error
+    refuse_newer(home / FILE, settings.format, FORMAT_VERSION)
+    return settings
 
 
 def checked(settings: Settings) -> Settings:
@@ -143,7 +148,8 @@ def save_settings(home: Path, settings: Settings) -> None:
     }
     overruled = {name: value for name, value in _chosen(home).items() if name in policy.locked}
     stored = grouped({"format": FORMAT_VERSION} | own | overruled)
-    write_safely(home / FILE, msgspec.json.format(msgspec.json.encode(stored)))
+    # Unlike msgspec, this takes the name of a recent folder that is not in UTF-8.
+    write_safely(home / FILE, json.dumps(stored, indent=2).encode())
 
 
 def refuse_locked(before: Settings, after: Settings) -> None:
@@ -158,10 +164,10 @@ def refuse_locked(before: Settings, after: Settings) -> None:
 
 def _chosen(home: Path) -> dict[str, Any]:
     try:
-        return by_name(msgspec.json.decode((home / FILE).read_bytes(), type=dict))
+        return by_name(msgspec.convert(json.loads((home / FILE).read_bytes()), dict))
     except FileNotFoundError:
         return {}
-    except (OSError, msgspec.DecodeError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise MammoscopeError(f"{home / FILE} cannot be read: {error}") from error
 
 
@@ -171,11 +177,16 @@ def _checked_policy() -> Policy:
         try:
             known = _to_names(_from_names(values))
         except msgspec.ValidationError as error:
-            raise BadPolicy(error) from error
+            raise BadPolicy(_explained(error)) from error
         refuse_unknown((name for name in values if "." in name), known)
         for server in values.get("servers", ()):
             refuse_unknown(server, Server.__struct_fields__)
     return policy
+
+
+def _explained(error: Exception) -> str:
+    """A title is the one setting with a pattern, which would tell its reader nothing."""
+    return re.sub(r"`str` matching regex '.*'", "1 to 16 plain ASCII characters", str(error))
 
 
 def _to_names(settings: Settings) -> dict[str, Any]:

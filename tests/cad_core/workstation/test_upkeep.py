@@ -1,5 +1,7 @@
 import os
+import shutil
 import time
+import zipfile
 from dataclasses import replace
 
 import msgspec
@@ -9,6 +11,7 @@ import pytest
 from app.start import main
 from cad_core.curation import corrections
 from cad_core.curation.log import DecisionLog
+from cad_core.curation.verdicts import KEPT, READING
 from cad_core.imaging.header import Header, Label, Spacing
 from cad_core.imaging.mammogram import load
 from cad_core.inference.analysis import Analysis, analyze
@@ -19,10 +22,12 @@ from cad_core.reporting.report import Report
 from cad_core.reporting.store import ReportStore
 from cad_core.workstation import cache
 from cad_core.workstation.backup import back_up, restore
+from cad_core.workstation.disk import write_safely
 from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.outbox import Outbox, Parcel
 from cad_core.workstation.retention import received_studies, trim
 from cad_core.workstation.settings import Retention, Settings, load_settings, save_settings
+from tests.support.datasets import create, own_log, review_of
 from tests.support.images import write_view
 from tests.support.reports import report_on, study_of
 
@@ -95,6 +100,46 @@ def test_removing_a_patient_leaves_no_trace_of_them_and_all_of_the_others(home, 
     assert (main(["data", "remove-patient", "A", "--yes"]), patients(home)) == (0, ["B"])
     kept = b"".join(bytes(path) + path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert [[each.encode() in kept for each in own] for own in traces] == [[False] * 4, [True] * 4]
+
+
+def test_a_patient_is_removed_from_data_sets_and_a_namesake_is_not(home, receive, tmp_path, capsys):
+    def data_set(name, **views):
+        for seed, (file, attributes) in enumerate(views.items()):
+            write_view(tmp_path / f"{name} in" / file, **{"seed": seed} | attributes)
+        return create(tmp_path / name, tmp_path / f"{name} in")
+
+    receive("A")
+    ours = data_set(
+        "ours",
+        same={"PatientID": "Secret", "seed": ord("A")},
+        earlier={"PatientID": "A", "StudyInstanceUID": "1.9"},
+        other={"PatientID": "B"},
+    )
+    foreign = data_set("foreign", namesake={"PatientID": "A", "IssuerOfPatientID": "X", "seed": 9})
+    shutil.rmtree(data_set("deleted", any={}).folder)
+    review = review_of(ours)
+    review.decide(READING, "R", dict.fromkeys(range(len(review.contents)), KEPT))
+    digests = [image.facts.digest for image in ours.images()]
+    assert main(["data", "remove-patient", "A", "--yes"]) == 0
+    assert [image.source.patient for image in (*ours.images(), *foreign.images())] == ["b", "a"]
+    assert len(list(ours.folder.glob("shards/*"))) == 1
+    assert b"secret" not in (ours.folder / "dataset.sqlite").read_bytes()
+    assert len({each.image for each in own_log().history(digests, READING)}) == 1
+    assert review_of(ours).statuses().all()
+    said = capsys.readouterr().err
+    for each in (f"from the data set {ours.folder}", "foreign has other images", "deleted"):
+        assert each in said
+
+
+def test_what_a_kill_left_is_not_backed_up_and_expires(home, tmp_path):
+    left = home / "cache/.a.partial", home.with_name(f".{home.name}.a.partial")
+    for path in (*left, home / "models/.a.partial/model.onnx", home / "training/a.run/state.npz"):
+        write_safely(path, b"")
+        age(path, 8)
+    back_up(home, tmp_path / "a.zip")
+    assert zipfile.ZipFile(tmp_path / "a.zip").namelist() == []
+    trim(home, Retention())
+    assert not any(path.exists() for path in left)
 
 
 def test_a_backup_restores_everything_and_destroys_nothing(home, receive, tmp_path):
