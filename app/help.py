@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from PySide6.QtCore import QSettings
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
     QKeySequenceEdit,
+    QLineEdit,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
-from app.commands import Actions
-from app.widgets import button, label, row_of, table
+from app import theme
+from app.commands import Actions, Command
+from app.widgets import button, column, label, letters_px, row, table
 from cad_core import INTENDED_USE, __version__
 from cad_core.curation.log import data_folder
 
@@ -52,31 +54,51 @@ class KeyList(QDialog):
         super().__init__(parent)
         self.setWindowTitle(f"Mammoscope {__version__}: keys and mouse")
         self._bindings = bindings
-        self._commands = [each for group in bindings.actions.groups for each in group.commands]
+        self._rows: dict[Command, QTreeWidgetItem] = {}
         self.table = table("Command", "Key")
+        self.table.setHeaderHidden(True)
+        self.table.setItemsExpandable(False)
         self.table.setStyleSheet("QTreeView::item { padding: 2px }")
-        rows = [(each.title, "") for each in self._commands] + [pair[::-1] for pair in mouse]
-        self.table.addTopLevelItems([QTreeWidgetItem(row) for row in rows])
+        self._sections: dict[str, QTreeWidgetItem] = {}
+        for gesture, effect in mouse:
+            QTreeWidgetItem(self._section("Mouse"), [effect, gesture])
+        for group in bindings.actions.groups:
+            for command in group.commands:
+                self._rows[command] = QTreeWidgetItem(self._section(group.menu), [command.title])
+        self.table.expandAll()
         self.table.resizeColumnToContents(0)
+        self.search = QLineEdit(placeholderText="Find a command or a key", clearButtonEnabled=True)
+        self.search.textChanged.connect(self._find)
         self.new_key = QKeySequenceEdit(maximumSequenceLength=1)
         self.table.itemClicked.connect(lambda: self.new_key.setFocus())
         self.new_key.editingFinished.connect(self._rebind)
         self._notice = label("To change a key, click its command and press the new one.", "quiet")
-        column = QVBoxLayout(self)
-        column.addWidget(self.table)
-        column.addWidget(self._notice)
-        column.addLayout(row_of(self.new_key, button("Restore all keys", self._reset)))
-        self.resize(540, min(900, parent.height() - 60))
+        reset, close = button("Restore all keys", self._reset), button("Close", self.reject)
+        foot = row(self.new_key, reset, close)
+        self.setLayout(column(self.search, self.table, self._notice, foot, margin=12))
+        self.resize(letters_px(self, 74), round(0.9 * parent.height()))
         self._list()
 
+    def _section(self, title: str) -> QTreeWidgetItem:
+        if title not in self._sections:
+            self._sections[title] = heading = QTreeWidgetItem(self.table, [title])
+            heading.setForeground(0, QColor(theme.ACCENT))
+        return self._sections[title]
+
+    def _find(self, text: str) -> None:
+        for heading in self._sections.values():
+            rows = list(filter(None, map(heading.child, range(heading.childCount()))))
+            for each in rows:
+                words = f"{each.text(0)} {each.text(1)}".casefold()
+                each.setHidden(not all(word in words for word in text.casefold().split()))
+            heading.setHidden(all(each.isHidden() for each in rows))
+
     def _rebind(self) -> None:
-        key, row = self.new_key.keySequence().toString(), self.table.currentIndex().row()
+        key, keys = self.new_key.keySequence().toString(), self._bindings.actions.keys
         self.new_key.clear()
-        if key and 0 <= row < len(self._commands):
-            command, keys = self._commands[row], self._bindings.actions.keys
-            had = [
-                c.title for c in self._commands if key in keys(c.id).split("; ") and c != command
-            ]
+        command = next((each for each, item in self._rows.items() if item.isSelected()), None)
+        if key and command:
+            had = [c.title for c in self._rows if key in keys(c.id).split("; ") and c != command]
             self._bindings.choose(command.id, key)
             self._notice.setText(
                 f"{key}: {command.title}" + (f", no longer {had[0]}" if had else "")
@@ -89,9 +111,8 @@ class KeyList(QDialog):
         self._list()
 
     def _list(self) -> None:
-        for row, command in enumerate(self._commands):
-            if item := self.table.topLevelItem(row):
-                item.setText(1, self._bindings.actions.keys(command.id).replace("; ", " or "))
+        for command, item in self._rows.items():
+            item.setText(1, self._bindings.actions.keys(command.id).replace("; ", " or "))
 
 
 class IntendedUse(QWidget):
@@ -103,10 +124,10 @@ class IntendedUse(QWidget):
         super().__init__()
         self._settings = settings
         self.acknowledge = button("Understood", self._dismiss)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(14, 6, 8, 6)
-        row.addWidget(label(INTENDED_USE, "caution"), 1)
-        row.addWidget(self.acknowledge)
+        line = QHBoxLayout(self)
+        line.setContentsMargins(14, 6, 8, 6)
+        line.addWidget(label(INTENDED_USE, "caution"), 1)
+        line.addWidget(self.acknowledge)
         if settings.value(self._SETTING, False, bool):
             self.hide()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QFont, QFontInfo, QPalette, QScreen
 from PySide6.QtWidgets import QApplication
 
 PANEL, FIELD, LINE = "#16191d", "#0f1114", "#2a2f36"
@@ -12,7 +12,11 @@ CAUTION, FAULT, MARK = "#dfae52", "#ee7a70", "#f2e08a"
 READER = "#7fd6a4"
 """The reader's own marks, as `MARK` is the model's."""
 
+_LETTERS_TO_A_SCREEN = 150
+"""A mammography monitor's pixels are so small that, unscaled, the system's font is 2 mm tall."""
+
 _STYLE = f"""
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QToolBar {{ border: 0; border-bottom: 1px solid {LINE}; padding: 3px 6px; spacing: 2px; }}
 QToolBar::separator {{ background: {LINE}; width: 1px; margin: 5px 5px; }}
 QToolButton {{ border: 0; border-radius: 4px; padding: 5px 5px; }}
@@ -22,6 +26,7 @@ QToolButton::menu-indicator {{ width: 0; }}
 QToolButton[unseen="true"] {{ color: {CAUTION}; }}
 QPushButton {{ border: 1px solid #3a414a; border-radius: 4px; padding: 6px 14px; }}
 QPushButton[role="primary"] {{ background: {SELECTED}; border-color: {ACCENT}; }}
+QPushButton:focus {{ border-color: {TEXT}; }}
 QPushButton:disabled {{ background: transparent; border-color: {LINE}; }}
 QLineEdit, QPlainTextEdit[role="field"] {{
     background: {FIELD}; border: 1px solid {LINE}; border-radius: 3px; padding: 3px;
@@ -34,6 +39,7 @@ QMenu {{ background: {PANEL}; border: 1px solid {LINE}; }}
 QMenu::item:selected {{ background: {SELECTED}; }}
 QMenu::item:disabled {{ color: #565e68; }}
 QTreeView, QListView {{ border: 0; outline: 0; }}
+QListView[role="completions"] {{ border: 1px solid {ACCENT}; }}
 QTreeView::item {{ padding: 5px 2px; }}
 QTreeView::item:selected {{ background: {SELECTED}; color: {TEXT}; }}
 QHeaderView::section {{ background: {PANEL}; color: {QUIET}; border: 0; padding: 5px; }}
@@ -41,6 +47,7 @@ QSplitter::handle {{ background: {LINE}; }}
 QStatusBar {{ border-top: 1px solid {LINE}; color: {QUIET}; }}
 QStatusBar::item {{ border: 0; }}
 QCheckBox::indicator {{ width: 11px; height: 11px; border: 1px solid {QUIET}; border-radius: 3px; }}
+QCheckBox:focus {{ color: {ACCENT}; }}
 QCheckBox::indicator:checked {{ background: {ACCENT}; }}
 QProgressBar {{ border: 0; background: {LINE}; max-height: 4px; }}
 QProgressBar::chunk {{ background: {ACCENT}; }}
@@ -50,6 +57,13 @@ QLabel[role="quiet"] {{ color: {QUIET}; }}
 QLabel[role="caution"] {{ color: {CAUTION}; }}
 QLabel[role="fault"] {{ color: {FAULT}; }}
 """
+
+
+def font_for(screen: QScreen) -> QFont:
+    font = QApplication.font()
+    growth = screen.size().height() // _LETTERS_TO_A_SCREEN / QFontInfo(font).pixelSize()
+    font.setPointSizeF(font.pointSizeF() * max(1, growth))
+    return font
 
 
 def apply_theme(application: QApplication) -> None:
@@ -71,4 +85,5 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#565e68"))
     application.setStyle("Fusion")
     application.setPalette(palette)
+    application.setFont(font_for(application.primaryScreen()))
     application.setStyleSheet(_STYLE)

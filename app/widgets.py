@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QPushButton,
@@ -97,12 +98,17 @@ def _spaced(layout: QBoxLayout, margin: int, spacing: int) -> QBoxLayout:
     return layout
 
 
+def letters_px(widget: QWidget, letters: int) -> int:
+    """Sizes are given in letters, so that they grow with the font."""
+    return letters * widget.fontMetrics().horizontalAdvance("0")
+
+
 def panel(layout: QBoxLayout, letters: int = 0) -> QWidget:
     """A widget around a layout, as wide as so many letters if that is given."""
     made = QWidget()
     made.setLayout(layout)
     if letters:
-        made.setFixedWidth(letters * made.fontMetrics().horizontalAdvance("0"))
+        made.setFixedWidth(letters_px(made, letters))
     return made
 
 
@@ -137,6 +143,32 @@ def fill(tree: QTreeWidget, rows: list[QTreeWidgetItem]) -> None:
         tree.addTopLevelItems(rows)
         tree.doItemsLayout()
         tree.verticalScrollBar().setValue(scrolled)
+
+
+class Figures(QWidget):
+    """A small table of figures, under a row of headings and beside a column of names."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: Sequence[Sequence[str]] = ()
+        self.grid = QGridLayout(self)
+        self.grid.setContentsMargins(0, 0, 0, 0)
+
+    def fill(self, rows: Sequence[Sequence[str]]) -> None:
+        if rows == self.rows:
+            return
+        self.rows = rows
+        while (item := self.grid.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        for y, cells in enumerate(rows):
+            for x, text in enumerate(cells):
+                cell = label(text, "" if y else "quiet", wrap=False)
+                if x:
+                    cell.setAlignment(Qt.AlignmentFlag.AlignRight)
+                else:
+                    cell.setMinimumWidth(1)  # a long name is cut short, not the figures
+                self.grid.addWidget(cell, y, x)
 
 
 def to_image(picture: np.ndarray) -> QImage:

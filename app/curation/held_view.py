@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 from app.curation.pictures import OverviewView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import button, column, label, panel, row, table
+from app.widgets import button, column, label, letters_px, panel, row, table
 from cad_core.curation.contents import CutImage
 from cad_core.curation.review import Review
 
@@ -28,7 +28,7 @@ class HeldView(QWidget):
         self._listed: Review | None = None
         self._images: list[CutImage] = []
         self.table, self.why = table("State", "File"), label(role="caution")
-        self.table.setColumnWidth(0, 16 * self.fontMetrics().horizontalAdvance("0"))
+        self.table.setColumnWidth(0, letters_px(self, 16))
         self.overview = OverviewView(jobs, workspace.fail)
         self.release = button("Release", lambda: self._decide(True), "primary")
         self.keep_out = button("Keep out", lambda: self._decide(False))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit
+from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStyle, QStyleOptionComboBox, QStylePainter
+
+from app import theme
 
 _NOT_TYPING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
@@ -49,6 +51,23 @@ class Choice(QComboBox):
                 event.accept()
                 return True
         return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The style would cut a long title in mid-letter, and hardly show the focus."""
+        option, combo = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        field = QStyle.SubControl.SC_ComboBoxEditField
+        room_px = self.style().subControlRect(combo, option, field, self).width() - 2
+        title = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room_px
+        )
+        option.currentText = title
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(combo, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+            if self.hasFocus():
+                painter.setPen(QColor(theme.ACCENT))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0, 0, -1, -1), 2, 2)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling past a field must not change it

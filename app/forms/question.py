@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QVBoxLayout, QWidget
 
-from app.widgets import button, label, row_of
+from app.widgets import button, label, letters_px, row_of
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.studies import Study
 
@@ -15,16 +16,21 @@ class Question(QDialog):
     def __init__(self, parent: QWidget, title: str, action: str, role: str = "primary") -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.setMinimumWidth(460)
+        self.setMinimumWidth(letters_px(self, 60))
         self.fields, self.problem = QFormLayout(), label(role="fault")
         self.fields.setVerticalSpacing(9)
         self.action = button(action, self._answer, role)
-        self.buttons = row_of(None, button("Cancel", self.reject), self.action)
+        self.cancel = button("Cancel", self.reject)
+        self.buttons = row_of(None, self.cancel, self.action)
         column = QVBoxLayout(self)
         column.setContentsMargins(18, 16, 18, 14)
         column.addLayout(self.fields, 1)
         column.addWidget(self.problem)
         column.addLayout(self.buttons)
+
+    def sizeHint(self) -> QSize:
+        """Qt would wrap the words for a narrower dialog than this, and leave a gap below them."""
+        return super().sizeHint().expandedTo(self.minimumSize())
 
     def say(self, text: str, role: str = "") -> QLabel:
         line = label(text, role)
@@ -36,8 +42,8 @@ class Question(QDialog):
         patient = study.patient
         self.say(patient.title, "heading")
         born = patient.birth_date and f"born {patient.birth_date}"
-        facts = patient.id, born, study.date and f"study of {study.date}"
-        self.say(", ".join(str(fact) for fact in facts if fact))
+        facts = patient.name and patient.id, born, study.date and f"study of {study.date}"
+        self.say(", ".join(str(fact) for fact in facts if fact), "quiet")
 
     def act(self) -> None:
         """To go on in the background, it disables `action`, and accepts the dialog itself."""

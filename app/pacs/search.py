@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTreeWidgetItem, QWi
 from app.forms.fields import Choice
 from app.forms.question import Question
 from app.pacs.link import Link, connect
-from app.widgets import button, label, row_of, table
+from app.widgets import button, label, letters_px, row_of, table
 from cad_core.pacs.query import MOST_MATCHES, Match, Query
 from cad_core.workstation.settings import Settings
 
@@ -43,7 +43,7 @@ class Search(Question):
         for line in lines:
             line.returnPressed.connect(self.search)
         self.finished.connect(link.asking.cancel_all)
-        self.resize(900, 520)
+        self.resize(letters_px(self, 115), letters_px(self, 65))
         self._offer()
         self.name.setFocus()
 

@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from app.forms.question import Question
 from app.pacs.link import Link
-from app.widgets import button, fill, table
+from app.widgets import button, fill, letters_px, table
+
+_RETRIED = "These are tried again every minute, and at every start."
 
 
 class Waiting(Question):
@@ -15,11 +17,13 @@ class Waiting(Question):
         self._link = link
         self.table = table("Since", "To", "Why it waits")
         self.discard = button("Discard the selected", self._discard)
-        self.say("These are tried again every minute, and at every start.", "quiet")
+        self.cancel.setText("Close")
+        self._state = self.say(_RETRIED, "quiet")
         self.fields.addRow(self.table)
         self.buttons.insertWidget(0, self.discard)
         link.changed.connect(self._refresh)
-        self.resize(720, 320)
+        self.table.itemSelectionChanged.connect(self._offer)
+        self.resize(letters_px(self, 90), letters_px(self, 40))
         self._refresh()
 
     def act(self) -> None:
@@ -37,4 +41,9 @@ class Waiting(Question):
         ]
         fill(self.table, [QTreeWidgetItem(row) for row in rows])
         self.table.resizeColumnToContents(0)
-        self.discard.setEnabled(not self._link.sending.busy)
+        self._state.setText(_RETRIED if rows else "Nothing is waiting to be sent.")
+        self.action.setEnabled(bool(rows))
+        self._offer()
+
+    def _offer(self) -> None:
+        self.discard.setEnabled(bool(self.table.selectedItems()) and not self._link.sending.busy)

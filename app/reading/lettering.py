@@ -11,6 +11,8 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from app import theme
 
 MARGIN_PX = 8
+_BACKING = QColor(0, 0, 0, 215)
+"""Dark enough for quiet text on a film's white edge."""
 
 
 class Line(NamedTuple):
@@ -48,11 +50,11 @@ def draw_block(
             return
         x = max(4, min(x, painter.window().width() - width - 4))
         y = max(2, min(y, painter.window().height() - height - 2))
-        painter.fillRect(QRect(x - 3, y - 1, width + 6, height + 2), QColor(0, 0, 0, 170))
+        painter.fillRect(QRect(x - 3, y - 1, width + 6, height + 2), _BACKING)
     for line, font, size in zip(lines, fonts, sizes, strict=True):
         painter.setFont(font)
         place = QRect(x + right * (width - size.width() - 1), y, size.width() + 1, size.height())
-        painter.fillRect(place.adjusted(-2, 0, 2, 0), QColor(0, 0, 0, 170))
+        painter.fillRect(place.adjusted(-2, 0, 2, 0), _BACKING)
         painter.setPen(QColor(line.colour))
         painter.drawText(place, flags, line.text)
         y += size.height()

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from app import theme
 from app.reading.arrangement import Slot
 from app.reading.exam import Exam
 from app.reading.film import Film
@@ -105,6 +106,7 @@ class Lightbox(QWidget):
                 viewport = self._viewports[index]
                 if viewport.parent() is not monitor:
                     viewport.setParent(monitor)
+                viewport.setFont(theme.font_for(monitor.screen()))
                 viewport.setGeometry(
                     column * (width + _GAP_PX), row * (height + _GAP_PX), width, height
                 )

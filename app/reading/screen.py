@@ -40,6 +40,7 @@ from app.reading.report.panel import ReportPanel
 from app.reading.watcher import Watcher
 from app.reading.welcome import Welcome
 from app.reading.worklist import Worklist
+from app.widgets import letters_px
 from app.workstation.preferences import Preferences
 from app.workstation.upkeep import Upkeep
 from cad_core.curation.log import DecisionLog
@@ -185,9 +186,8 @@ class ReadingScreen(Page):
             exam.show(report=True)
 
     def _lay_out(self) -> None:
-        letter_px = self.fontMetrics().horizontalAdvance("0")
         for panel, letters in ((self.worklist, 30), (self.findings, 42), (self.report, 42)):
-            panel.setFixedWidth(letters * letter_px)
+            panel.setFixedWidth(letters_px(self, letters))
         study, body = QWidget(), QWidget()
         row, middle = _tight(QHBoxLayout()), _tight(QVBoxLayout())
         middle.addWidget(self.strip)

@@ -7,7 +7,16 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 from msgspec import Struct
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QSpinBox,
+    QStyle,
+    QWidget,
+)
 
 from app.forms.fields import Choice
 
@@ -26,6 +35,8 @@ class Form(QWidget, Generic[S]):
         for name, words in titles.items():
             title, _, placeholder = words.partition("|")
             self.fields[name] = field = _field(types[name], title, placeholder)
+            if isinstance(field, QLineEdit) and name.endswith(("_file", "_folder")):
+                _offer_browsing(field, title, name.endswith("_folder"))
             self.rows.addRow("" if isinstance(field, QCheckBox) else title, field)
         self.show_value(value)
 
@@ -63,6 +74,21 @@ class Form(QWidget, Generic[S]):
         if isinstance(getattr(self._shown, name), tuple):
             return tuple(filter(None, map(str.strip, field.text().split(","))))
         return field.text().strip()
+
+
+def _offer_browsing(field: QLineEdit, title: str, is_folder: bool) -> None:
+    def browse() -> None:
+        if path := (
+            QFileDialog.getExistingDirectory(field, title, field.text())
+            if is_folder
+            else QFileDialog.getOpenFileName(field, title, field.text())[0]
+        ):
+            field.setText(path)
+
+    icon = field.style().standardIcon(QStyle.StandardPixmap.SP_DirOpenIcon)
+    action = field.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
+    action.setToolTip("Choose…")
+    action.triggered.connect(browse)
 
 
 def _field(kind: Any, title: str, placeholder: str) -> QWidget:

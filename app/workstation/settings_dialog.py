@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListWidget, QTabWidget, QVBoxL
 from app.forms.fields import Choice
 from app.forms.question import Question
 from app.pacs.link import Link
-from app.widgets import button, label, row_of
+from app.widgets import button, label, letters_px, row_of
 from app.workstation.form import Form
 from app.workstation.preferences import Preferences
 from app.workstation.servers import ServersPage
@@ -96,7 +96,7 @@ class SettingsDialog(Question):
         self.fields.addRow(self.tabs)
         self.say("Settings in grey are locked by your administrator." * bool(locked), "quiet")
         self.finished.connect(link.asking.cancel_all)
-        self.resize(720, 520)
+        self.resize(letters_px(self, 90), letters_px(self, 65))
 
     def act(self) -> None:
         station, reading = self.station.value, self.reading.value

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QDialog, QFileDialog, QHeaderView, QLineEdit, QTreeWidgetItem, QWidget
 
 from app.forms.question import Question
-from app.widgets import button, column, fill, label, pop_up, row, table
+from app.widgets import button, column, fill, label, letters_px, pop_up, row, table
 from cad_core.errors import MammoscopeError
 from cad_core.inference.analysis import PLURALS
 from cad_core.inference.pack import Pack
@@ -24,7 +24,7 @@ class Manager(QDialog):
     def __init__(self, screen: ReadingScreen) -> None:
         super().__init__(screen)
         self.setWindowTitle("Models")
-        self.resize(640, 380)
+        self.resize(letters_px(self, 80), letters_px(self, 48))
         self._screen, self._models = screen, screen.exam.models
         self.table = table("Model", "Version", "Looks for", "From", "")
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
@@ -157,8 +157,9 @@ def test_keys_layout_and_folders_are_remembered(reader, tmp_path):
     reader.press("3", "F1")
     keys = reader.dialog
     reader.activate(keys)
-    (invert,) = keys.table.findItems("Invert", Qt.MatchFlag.MatchExactly)
-    keys.table.scrollToItem(invert)
+    reader.type("inv")
+    invert = keys.table.itemBelow(keys.table.itemAt(0, 0))
+    assert (invert.text(0), keys.table.itemBelow(invert)) == ("Invert", None)
     reader.click(keys.table.viewport(), keys.table.visualItemRect(invert).center())
     reader.type("m")
     reader.until(lambda: invert.text(1) == "M")
