@@ -50,6 +50,9 @@ def curation_commands(screen: CurationScreen) -> list[Group]:
     def may_change() -> bool:
         return is_own() and is_idle()
 
+    def is_on_held() -> bool:
+        return screen.step is Step.HELD
+
     def step(number: int, to: Step) -> Command:
         is_for_packages = to in (Step.LABEL, Step.READERS)
         return Command(
@@ -72,9 +75,17 @@ def curation_commands(screen: CurationScreen) -> list[Group]:
         Command("cancel", "Cancel", "Esc", screen.cancel),
     )
     steps = tuple(step(number, to) for number, to in enumerate(list(Step)[2:], 1))
+    held = tuple(
+        Command(id, title, key, partial(screen.held_view.decide, may_leave), is_on_held)
+        for id, title, key, may_leave in (
+            ("release", "Release the held image", "Y", True),
+            ("keep-out", "Keep the held image out", "X", False),
+        )
+    )
     teaching = hiding_identity(workspace.preferences)
     gallery = _gallery_commands(screen.label_view)
-    return [Group("File", files), Group("Go", steps), *gallery, Group("View", (teaching,))]
+    more = Group("Verdict", held), Group("View", (teaching,))
+    return [Group("File", files), Group("Go", steps), *gallery, *more]
 
 
 def _gallery_commands(view: LabelView) -> list[Group]:

@@ -77,7 +77,8 @@ class CreateView(QWidget):
         if self._found and self._is_previewed:
             where = f" in {self._found.layout}" if is_named else ""
             images = counted(len(self._found.sources), "image")
-            self.summary.setText(f"{images}{where}: about {self._estimate:,} patches.")
+            split = " The split that it gives is kept." * any(s.split for s in self._found.sources)
+            self.summary.setText(f"{images}{where}: about {self._estimate:,} patches.{split}")
         for line in (self.problem, self.notes, self._classes):
             line.setVisible(bool(line.text()))
         self._samples.setVisible(self._samples.picture is not None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app.curation.lens import Lens
@@ -28,7 +29,12 @@ class Detail(QWidget):
         for layout, shares in ((below, (1, 1)), (whole, (3, 2))):
             for index, share in enumerate(shares):
                 layout.setStretch(index, share)
+        whole.addStretch()
         self.setLayout(whole)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for each in (self.patch, self.overview, self.facts):
+            each.setMaximumHeight(self.width())
 
     def show_patch(
         self, labelling: Labelling | None, is_named: bool, revealed: Sequence[str]

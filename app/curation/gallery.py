@@ -61,9 +61,10 @@ class Gallery(QWidget):
             size_px = labelling.review.contents.dataset.recipe.size_px
             self._side_px = round(size_px / self.devicePixelRatioF())
         else:
-            across = max(1, round(width / (wanted_px + _GAP_PX)))
             down = max(1, round(height / (wanted_px + caption_px)))
-            self._side_px = max(1, min(width // across - _GAP_PX, height // down - caption_px))
+            side_px = max(1, height // down - caption_px)
+            across = max(1, round(width / (side_px + _GAP_PX)))
+            self._side_px = max(1, min(width // across - _GAP_PX, side_px))
         self.columns = max(1, width // (self._side_px + _GAP_PX))
         labelling.page_size = self.columns * max(1, height // (self._side_px + caption_px))
 

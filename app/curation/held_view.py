@@ -30,11 +30,12 @@ class HeldView(QWidget):
         self.table, self.why = table("State", "File"), label(role="caution")
         self.table.setColumnWidth(0, letters_px(self, 16))
         self.overview = OverviewView(jobs, workspace.fail)
-        self.release = button("Release", lambda: self._decide(True), "primary")
-        self.keep_out = button("Keep out", lambda: self._decide(False))
+        self.release = button("Release", lambda: self.decide(True), "primary")
+        self.keep_out = button("Keep out", lambda: self.decide(False))
         buttons = row(self.keep_out, self.release)
         left = column(label(_PURPOSE, "quiet"), self.table, self.why, buttons, margin=14)
         self.setLayout(row(panel(left, 62), self.overview, spacing=0))
+        self.setFocusProxy(self.table)
         self.table.currentItemChanged.connect(self._show_chosen)
 
     def refresh(self) -> None:
@@ -76,12 +77,12 @@ class HeldView(QWidget):
         for each in (self.release, self.keep_out):
             each.setEnabled(self._chosen is not None)
 
-    def _decide(self, may_leave: bool) -> None:
-        def decide() -> None:
+    def decide(self, may_leave: bool) -> None:
+        def save() -> None:
             image, item = self._chosen, self.table.currentItem()
             if self._listed and image and item and self.overview.picture:
                 self._listed.release(image, may_leave)
                 item.setText(0, _STATES[may_leave])
                 self.table.setCurrentItem(self.table.itemBelow(item) or item)
 
-        self._workspace.save(decide)
+        self._workspace.save(save)

@@ -42,6 +42,7 @@ class LabelView(QWidget):
         top = row(self.filters, STRETCH, self.progress, margin=6)
         left = column(top, self._bar, self.gallery, self._keys, spacing=0)
         self.setLayout(row(panel(left), self.detail, spacing=0))
+        self.setFocusProxy(self.gallery)
         self.gallery.moved.connect(workspace.changed)
         self.lens.changed.connect(self.refresh)
         self.scores.changed.connect(self.refresh)
@@ -50,6 +51,15 @@ class LabelView(QWidget):
     @property
     def labelling(self) -> Labelling | None:
         return self.gallery.labelling if self._workspace.review and self.isVisible() else None
+
+    @property
+    def is_done(self) -> bool:
+        """Whether no patch is left for this reader to judge, whatever the filters."""
+        if not (labelling := self.labelling) or not len(labelling.review.contents):
+            return False
+        if labelling.topic == RULING:
+            return Status.DISPUTED not in labelling.review.statuses()
+        return bool(labelling.sheet.statuses.all())
 
     def offer(self, action: QAction, title: str) -> None:
         """A button that shows its key, for the mouse and as a reminder."""

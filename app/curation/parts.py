@@ -1,4 +1,4 @@
-"""What the Create, Export and Train views share: a form beside its outcome, and a table of counts."""
+"""What Create, Export and Train share: a form beside its outcome, and a table of counts."""
 
 from __future__ import annotations
 

@@ -66,8 +66,9 @@ class PictureView(QWidget):
                 x, y, width, height = self.mark
                 box = QRectF(x * place.width(), y * place.height(), 0, 0)
                 box.setSize(QSizeF(width * place.width(), height * place.height()))
-                painter.setPen(QPen(QColor(theme.MARK), 1.5))
-                painter.drawRect(box.translated(place.topLeft()))
+                for colour, width_px in (("black", 3.5), (theme.MARK, 1.5)):  # to show on white
+                    painter.setPen(QPen(QColor(colour), width_px))
+                    painter.drawRect(box.translated(place.topLeft()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position()

@@ -31,11 +31,6 @@ from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import READING, RULING
 from cad_core.imaging.studies import Study
 
-_HINTS = {
-    Step.LABEL: "Blind to other readers · Arrows move · Right-drag to window · Z for 1:1 · F1",
-    Step.ADJUDICATE: "Your verdict here is final · What stays unsettled is left out of exports",
-}
-
 
 class CurationScreen(Page):
     mouse = MOUSE
@@ -96,18 +91,29 @@ class CurationScreen(Page):
 
     @property
     def hint(self) -> str:
-        log = self.workspace.log
-        if self.step is Step.LABEL and log.curator == log.reader:
-            return f"Reading under the login {log.reader} · Ctrl+R to give your own name · F1"
-        return _HINTS.get(self.step, super().hint)
+        log, key = self.workspace.log, self.commands.keys
+        if self.step is Step.HELD:
+            return f"{key('release')} releases the image, {key('keep-out')} keeps it out"
+        if self.label_view.is_done:
+            onward = f"{key('export')} exports" if self.commands["export"].isEnabled() else ""
+            return f"Nothing is left · {key('readers')} for the readers · {onward}".rstrip(" ·")
+        if self.step is Step.ADJUDICATE:
+            return "Your verdict here is final · What stays unsettled is left out of exports"
+        if self.step is not Step.LABEL:
+            return super().hint
+        if log.curator == log.reader:
+            return f"Reading under the login {log.reader} · {key('reader')} to give your own name"
+        return f"Blind to other readers · Arrows move · Right-drag to window · {super().hint}"
 
     def go(self, step: Step, reload: bool = True) -> None:
         self.step = step
         self.label_view.topic = RULING if step is Step.ADJUDICATE else READING
         self._stack.setCurrentWidget(view := self._views[step])
-        if view is self.label_view:
-            self.label_view.gallery.setFocus()
+        if view.focusProxy():
+            view.setFocus()
         if reload:
+            if not self.workspace.has_failed:
+                self.workspace.messages = []
             self.workspace.reload()
         self.refresh()
 

@@ -224,7 +224,7 @@ def test_open_studies_share_their_flags_and_wait_for_release(reader, monkeypatch
     curator.press("Ctrl+A", "1", "Alt+4")
     assert "burned-in text" in curator.screen.held_view.why.text()
     assert curator.screen.workspace.review.held().all()
-    curator.click(curator.screen.held_view.release)
+    curator.press("Y")
     review = review_of(curator.screen.workspace.dataset)
     assert not review.held().any()
     curator.press("Ctrl+Tab")
