@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cad_core.imaging.hanging import Layout, Technique, counterpart, in_hanging_order, places
-from cad_core.imaging.header import Header
+from cad_core.imaging.header import Header, Side
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,14 @@ class Arrangement:
         return [
             Slot(place.side + place.view, self._latest_of(place.images), len(place.images[1:]))
             for place in places(self.images, self.layout)
+            if self.layout is not Layout.FOUR or self.only_side in (None, place.side)
         ]
+
+    @property
+    def only_side(self) -> Side | None:
+        """Of a study of one breast, whose views take the room of all four."""
+        sides = {image.side for image in self.images}
+        return sides.pop() if len(sides) == 1 else None
 
     @property
     def shown(self) -> list[Header]:

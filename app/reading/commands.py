@@ -29,7 +29,7 @@ MOUSE = (
     ("Right-drag; Shift+drag", "Window"),
     ("Double-click", "One image, and back"),
     ("Click on the grid", "Flag a patch, or unflag it"),
-    ("Right-click", "Explain a spot; flag's reason; side and view"),
+    ("Right-click", "Explain; flag; remove a measurement; set the view"),
 )
 _ZOOM_STEP = 1.5
 
@@ -134,9 +134,7 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
     measuring = (
         tool(Tool.RULER, "Ruler", "D", "Ruler"),
         tool(Tool.ELLIPSE, "Ellipse", "O"),
-        on_study(
-            "clear", "Clear measurements", "Shift+D", partial(viewing.clear_measurements, exam)
-        ),
+        on_study("clear", "Clear the measurements on screen", "Shift+D", screen.measurements.clear),
     )
     stacks = (
         Command("play", "Play the stack", "/", screen.player.toggle, is_stack),

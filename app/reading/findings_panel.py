@@ -28,7 +28,7 @@ from app.reading.models.opinion_table import OpinionTable
 from app.reading.models.outcomes import outcome_lines
 from app.reading.models.picker import Picker
 from app.reading.report.marking import accept, reject
-from app.widgets import button, fill, label, pop_up, row_of, table, to_image
+from app.widgets import button, fill, label, letters_px, pop_up, row_of, table, to_image
 from cad_core.inference.heatmap import Heat, palette
 from cad_core.inference.opinions import opinions
 
@@ -69,6 +69,7 @@ class FindingsPanel(QWidget):
         self.branch.chosen.connect(lambda name: exam.show(branch=name))
         self.opacity = self._slider("opacity", 100)
         self.threshold = self._slider("heat_threshold", 90)
+        self._last_opacity = self.opacity.value()
         self._threshold_name = label(wrap=False)
         self.weak = QCheckBox("List weak candidates too")
         self.weak.clicked.connect(lambda on: exam.show(weak_findings=on))
@@ -99,6 +100,10 @@ class FindingsPanel(QWidget):
         column.addLayout(row_of(*self._verdicts, self._explain))
         column.addWidget(self.weak)
         column.addWidget(caveat)
+        column.addStretch()
+        self.table.setMaximumHeight(
+            letters_px(self, 70)
+        )  # on a tall monitor, the buttons stay near
         exam.changed.connect(self._refresh)
         self.hide()
 
@@ -107,6 +112,12 @@ class FindingsPanel(QWidget):
         row = (self.table.currentIndex().row() + 1) % max(1, len(self._marks))
         if item := self.table.topLevelItem(row):
             self._jump(item)
+
+    def toggle_colours(self) -> None:
+        """They cover the very margins that the reader must judge."""
+        now = self.opacity.value()
+        self.opacity.setValue(0 if now else self._last_opacity)
+        self._last_opacity = now or self._last_opacity
 
     def can_explain(self) -> bool:
         return self._current is not None

@@ -1,4 +1,4 @@
-"""The right-click menu of an image: explain or flag a patch, or set the side and view."""
+"""The right-click menu of an image: its spots, flags, measurements, side and view."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from app.reading.exam import Exam
 from app.reading.film import Film
+from app.reading.measuring import Measurements
 from app.reading.models.close_up import CloseUp, can_explain
 from app.widgets import pop_up
 from cad_core.curation.verdicts import Reason
@@ -42,6 +43,8 @@ def image_menu(
         if box_px.contains(*at_px):
             title = f"Remove the {box_px.width} px flag"
             menu.addAction(title, partial(exam.flag, film, box_px, None))
+    for each in film.measurements:
+        menu.addAction(f"Remove {each.reading}", partial(Measurements.of(exam).remove, film, each))
     menu.addSeparator()
     for name, side in _SIDES.items():
         views = menu.addMenu(f"Set as {name.lower()} breast")

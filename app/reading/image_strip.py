@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton, QWi
 from app.reading.exam import Exam
 from app.widgets import label, tool_button
 from cad_core.imaging.header import Header, Label
+from cad_core.reporting.report import SIDES
 
 
 class ImageStrip(QScrollArea):
@@ -37,8 +39,16 @@ class ImageStrip(QScrollArea):
             if button.property("unseen") != unseen:
                 button.setProperty("unseen", unseen)
                 button.style().polish(button)
-        count = sum(image.path not in arrangement.seen for image in self._exam.mammograms)
-        self.unseen.setText(f"{count} not yet seen" if count else "")
+        self.unseen.setText(" · ".join(self._notes()))
+
+    def _notes(self) -> Iterator[str]:
+        exam = self._exam
+        if count := sum(image.path not in exam.arrangement.seen for image in exam.mammograms):
+            yield f"{count} not yet seen"
+        if exam.study and (late := exam.draft.came_late(exam.study)):
+            yield f"Arrived after signing: {', '.join(image.title for image in late)}"
+        if side := exam.arrangement.only_side:
+            yield f"{SIDES[side]} breast only"
 
     def _rebuild(self, images: list[Header]) -> None:
         self._images, self.buttons = images, []

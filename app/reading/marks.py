@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from app.reading.exam import Exam
 from app.reading.film import Film, Proposal
 from cad_core.imaging.geometry import Box
+from cad_core.imaging.hanging import Layout
 from cad_core.inference.findings import Finding
 from cad_core.inference.manifest import Kind
 from cad_core.inference.opinions import is_disputed
 
 WEAKEST_LISTED = 0.02
 CLOSE_UP_MM = 70
+_NARROWEST_PX = 350
+"""In a narrower viewport a close-up is no closer, so four views give way to the pair."""
 SYMBOLS: dict[Kind, str] = {"mass": "✱", "calcification": "▲"}
 """As on most CAD systems."""
 DISPUTED = "≠"
@@ -68,7 +71,10 @@ def marks(exam: Exam) -> list[Mark]:
 def jump_to(exam: Exam, film: Film, box_px: Box) -> None:
     """Brings a finding to the middle of its viewport, close enough to judge."""
     exam.choose(film.header)
-    camera = exam.camera
+    camera, arrangement = exam.camera, exam.arrangement
+    is_cramped = camera.viewport_px[0] < _NARROWEST_PX and len(arrangement.shown) > 2
+    if is_cramped and arrangement.layout is Layout.FOUR:
+        exam.arrange(lambda each: each.set_layout(Layout(film.header.view)))
     size_mm = max(box_px.width, box_px.height) * max(camera.pixel_mm(film))
     scale = min(camera.viewport_px) / max(CLOSE_UP_MM, 1.5 * size_mm)
     camera.look_at(film, box_px.center, max(scale, camera.fit))

@@ -31,6 +31,10 @@ class Hanging:
     def compares(self) -> bool:
         return self.step.endswith("prior")
 
+    def is_up(self, arrangement: Arrangement) -> bool:
+        is_laid_out = (arrangement.layout, arrangement.compares) == (self.layout, self.compares)
+        return is_laid_out and any(image in self.images for image in arrangement.shown)
+
     def hang(self, arrangement: Arrangement) -> None:
         arrangement.set_layout(self.layout)
         arrangement.compares = self.compares
@@ -47,9 +51,15 @@ class Protocol(QObject):
         self._index: int | None = None
         self._tile = self._tile_count = 0
         self._awaited: Header | None = None
-        self.position = ""
+        self._hung: Hanging | None = None
+        self._position = ""
         exam.opened.connect(self._restart)
         exam.changed.connect(self._resume)
+
+    @property
+    def position(self) -> str:
+        """Nothing, once the reader has hung something else."""
+        return self._position if self._hung and self._hung.is_up(self._exam.arrangement) else ""
 
     def step(self, by: int) -> None:
         hangings = self._hangings()
@@ -72,15 +82,15 @@ class Protocol(QObject):
         else:
             return
         self._index = min(self._index, len(hangings) - 1)
-        hanging = hangings[self._index]
-        self.position = f"{hanging.step}, {self._index + 1} of {len(hangings)}"
+        self._hung = hanging = hangings[self._index]
+        self._position = f"{hanging.step}, {self._index + 1} of {len(hangings)}"
         self._awaited = hanging.images[0] if hanging.is_tiled else None
         self._exam.camera.reset()
         self._exam.arrange(hanging.hang)
 
     def _restart(self) -> None:
         self._index, self._awaited, self._tile, self._tile_count = None, None, 0, 0
-        self.position = ""
+        self._hung = None
 
     def _resume(self) -> None:
         """Goes to the tile once its image is decoded."""
@@ -94,7 +104,7 @@ class Protocol(QObject):
         tiles = film.coverage.tiles(film.hung, in_view.width(), in_view.height())
         self._tile, self._tile_count = self._tile % len(tiles), len(tiles)
         camera.look_at(film, tiles[self._tile].center, camera.scale)
-        self.position += f": {film.header.title}, tile {self._tile + 1} of {len(tiles)}"
+        self._position += f": {film.header.title}, tile {self._tile + 1} of {len(tiles)}"
         exam.moved.emit()
 
     def _hangings(self) -> list[Hanging]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QFileDialog,
     QHBoxLayout,
@@ -32,11 +34,13 @@ from app.reading.image_strip import ImageStrip
 from app.reading.library import Library
 from app.reading.lightbox import Lightbox
 from app.reading.mask_panel import MaskPanel
+from app.reading.measuring import Measurements
 from app.reading.player import Player
 from app.reading.presets import PresetButton
 from app.reading.problems import Problems
 from app.reading.protocol import Protocol
 from app.reading.report.panel import ReportPanel
+from app.reading.stack_bar import StackBar
 from app.reading.watcher import Watcher
 from app.reading.welcome import Welcome
 from app.reading.worklist import Worklist
@@ -60,6 +64,7 @@ class ReadingScreen(Page):
         self.library = library = Library(ReportStore(log.path.parent), self)
         self.exam = exam = Exam(log, preferences, self)
         self.player, self.ahead = Player(exam, log), Ahead(exam)
+        self.measurements = Measurements(exam, self.player, log)
         self.watcher = Watcher(library, preferences)
         self.link, self.upkeep = Link(library, self.watcher, preferences), Upkeep(library, exam)
         self.packing = Jobs("Updating the models", 1, self)
@@ -70,6 +75,7 @@ class ReadingScreen(Page):
         )
         self.worklist = Worklist(library, exam, self.ahead)
         self.problems, self.strip = Problems(library, preferences), ImageStrip(exam)
+        self.stack_bar = StackBar(exam, self.player)
         self.lightbox = Lightbox(exam, self.player)
         self.protocol = Protocol(exam, self.lightbox)
         self.findings, self.mask_panel = FindingsPanel(exam), MaskPanel(exam)
@@ -89,6 +95,9 @@ class ReadingScreen(Page):
         self.toolbar.insertWidget(self.commands["ruler"], PresetButton(exam))
         self.lightbox.second.addActions(
             [a for a in self.findChildren(QAction) if a.parent() is self]
+        )
+        self._focus_changed = cast(QApplication, QApplication.instance()).focusChanged.connect(
+            self.refresh
         )
         self.link.start()
         if exam.models.errors:
@@ -154,6 +163,7 @@ class ReadingScreen(Page):
         self._pages.setCurrentIndex(self.exam.study is not None)
 
     def shut_down(self) -> None:
+        self.disconnect(self._focus_changed)
         self.lightbox.second.hide()
         self.watcher.timer.stop()
         self.player.stop()
@@ -190,7 +200,10 @@ class ReadingScreen(Page):
             panel.setFixedWidth(letters_px(self, letters))
         study, body = QWidget(), QWidget()
         row, middle = _tight(QHBoxLayout()), _tight(QVBoxLayout())
-        middle.addWidget(self.strip)
+        above = _tight(QHBoxLayout())
+        above.addWidget(self.strip, 1)
+        above.addWidget(self.stack_bar)
+        middle.addLayout(above)
         middle.addWidget(self.lightbox, 1)
         row.addLayout(middle, 1)
         row.addWidget(self.findings)

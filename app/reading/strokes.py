@@ -14,6 +14,7 @@ from app.reading.display import Tool
 from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.measurement import Measurement
+from app.reading.measuring import Measurements
 from app.reading.report import marking
 from cad_core.imaging.geometry import Box
 
@@ -32,13 +33,16 @@ class Stroke:
 
 
 class _Measuring(Stroke):
-    def __init__(self, film: Film, measurement: Measurement) -> None:
-        self._film, self._measurement = film, measurement
+    def __init__(self, exam: Exam, film: Film, measurement: Measurement) -> None:
+        self._exam, self._film, self._measurement = exam, film, measurement
 
     def reach(self, point_px: Pair) -> None:
         self._measurement.end_px = point_px
         if self._measurement not in self._film.measurements:
             self._film.measurements.append(self._measurement)
+
+    def finish(self) -> None:
+        Measurements.of(self._exam).keep(self._film, self._film.measurements)
 
 
 class _Boxing(Stroke):
@@ -60,7 +64,7 @@ def begin_stroke(exam: Exam, film: Film, to_stored: QTransform, at: QPointF) -> 
     tool, start = exam.display.tool, (to_stored.map(at).x(), to_stored.map(at).y())
     if tool in (Tool.RULER, Tool.ELLIPSE):
         return _Measuring(
-            film, Measurement(start, start, tool is Tool.ELLIPSE, film.mammogram.spacing)
+            exam, film, Measurement(start, start, tool is Tool.ELLIPSE, film.mammogram.spacing)
         )
     if tool is Tool.MARK:
         return _Boxing(film, partial(_between, start), partial(marking.draw, exam, film))

@@ -68,12 +68,6 @@ def older(exam: Exam) -> None:
         exam.compare_with(exam.priors[(exam.priors.index(exam.prior) + 1) % len(exam.priors)])
 
 
-def clear_measurements(exam: Exam) -> None:
-    for film in exam.films.values():
-        film.measurements.clear()
-    exam.moved.emit()
-
-
 def actual_pixels(screen: ReadingScreen) -> None:
     if film := screen.exam.active:
         ratio = screen.lightbox.active_viewport.devicePixelRatioF()

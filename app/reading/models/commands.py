@@ -43,6 +43,14 @@ def model_commands(screen: ReadingScreen) -> list[Group]:
             partial(viewing.cycle, exam, "heat", tuple(Heat), model=True),
             has_study,
         ),
+        Command(
+            "colours",
+            "Marks without the heatmap",
+            "Ctrl+H",
+            panel.toggle_colours,
+            lambda: exam.display.model,
+            lambda: not exam.display.opacity,
+        ),
         Command("next-finding", "Next finding", "N", panel.step, lambda: bool(marks(exam))),
         Command("explain", "Explain the mark…", "Shift+E", panel.explain, panel.can_explain),
     )

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from app.commands import Command, Group
-from app.reading.report import marking
+from app.reading.report import grading, marking
 from app.reading.report.export import Saving, Sending, save_pdf
 from app.reading.report.signing import Addendum, Signing
 from app.widgets import pop_up
@@ -77,6 +77,13 @@ def report_commands(screen: ReadingScreen) -> list[Group]:
         ),
         Command("write", "Write in the report", "Shift+B", screen.report.edit, is_open),
         Command(
+            "negative",
+            "Assess breasts with no finding as negative",
+            "Ctrl+1",
+            screen.report.call_negative,
+            lambda: is_open() and bool(grading.unremarkable(draft.report, screen.report.sides)),
+        ),
+        Command(
             "read",
             "Read",
             "U",
@@ -88,7 +95,7 @@ def report_commands(screen: ReadingScreen) -> list[Group]:
         Command(
             "addendum",
             "Addendum…",
-            "",
+            "Ctrl+Shift+A",
             lambda: pop_up(Addendum(screen, exam)),
             lambda: is_named() and not is_open(),
         ),

@@ -40,6 +40,8 @@ class Draft(QObject):
         self._undo: list[Report] = []
         self._redo: list[Report] = []
         self._typing_in = ""
+        self.unsigned_addendum = ""
+        """Kept while the study is open, so that the reader can go back to the images."""
 
         def read(study: Study) -> None:
             self.report, self.viewed = self._store.report(study.id), self._store.viewed(study.id)

@@ -23,8 +23,9 @@ from app.forms.fields import Choice, Lines
 from app.reading.exam import Exam
 from app.reading.marks import jump_to
 from app.reading.player import Player
+from app.reading.report import grading
 from app.reading.report.lesion_form import LesionForm
-from app.widgets import button, fill, label, row_of, table
+from app.widgets import button, fill, label, letters_px, row_of, table
 from cad_core.imaging.header import Side
 from cad_core.reporting import birads
 from cad_core.reporting.report import SIDES, Report
@@ -89,6 +90,8 @@ class ReportPanel(QWidget):
         column.addWidget(self._title)
         column.addWidget(scroll, 1)
         column.addLayout(bottom)
+        column.addStretch()
+        scroll.setMaximumHeight(letters_px(self, 100))  # on a tall monitor, the buttons stay near
         for each in self.buttons.values():
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         exam.changed.connect(self._refresh)
@@ -98,6 +101,20 @@ class ReportPanel(QWidget):
     def is_being_edited(self) -> bool:
         focus = QApplication.focusWidget()
         return focus is not None and self.isAncestorOf(focus)
+
+    @property
+    def sides(self) -> list[Side]:
+        """The breasts that the study has images of."""
+        return [side for side in SIDES if any(each.side == side for each in self._exam.mammograms)]
+
+    def call_negative(self) -> None:
+        """Leaves the keyboard at the first grade that is still to be given."""
+        self._exam.show(report=True)
+        self._draft.edit(lambda report: grading.with_the_rest_negative(report, self.sides))
+        for (side, _), choice in self.grades.items():
+            if side in self.sides and not choice.value:
+                choice.setFocus()
+                return
 
     def edit(self) -> None:
         """Opens the panel with the keyboard in it, at the selected finding if there is one."""
@@ -140,7 +157,10 @@ class ReportPanel(QWidget):
         return fields
 
     def _grade(self, side: Side, field: str, value: str) -> None:
-        self._draft.edit(lambda report: report.with_breast(side, **{field: value}))
+        if field == "assessment":
+            self._draft.edit(lambda report: grading.with_assessment(report, side, value))
+        else:
+            self._draft.edit(lambda old: grading.with_composition(old, side, value, self.sides))
 
     def _write(self, field: str, text: str) -> None:
         if text != getattr(self._draft.report, field):
@@ -202,4 +222,6 @@ class ReportPanel(QWidget):
 def _completer(parent: QWidget) -> QCompleter:
     completer = QCompleter(birads.RECOMMENDATIONS, parent)
     completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+    if popup := completer.popup():
+        popup.setProperty("role", "completions")
     return completer

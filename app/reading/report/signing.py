@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from msgspec.structs import replace
+from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from app.forms.fields import Lines
@@ -71,7 +74,19 @@ class Signing(_Signature):
 class Addendum(_Signature):
     def __init__(self, parent: QWidget, exam: Exam) -> None:
         super().__init__(parent, exam, "Addendum", "Sign the addendum")
-        self.text = Lines(6)
+        self.text, draft = Lines(6, "Ctrl+Enter signs it"), exam.draft
+        self.text.setPlainText(draft.unsigned_addendum)
+        self.text.moveCursor(QTextCursor.MoveOperation.End)
+        self.text.edited.connect(partial(setattr, draft, "unsigned_addendum"))
+        self.accepted.connect(self.text.clear)
+        QShortcut(QKeySequence("Ctrl+Return"), self, self.action.click)
+        late = [
+            image.title + " (not viewed)" * (image.id not in draft.viewed)
+            for image in (draft.came_late(exam.study) if exam.study else ())
+        ]
+        self.say(
+            f"It covers what arrived after signing: {', '.join(late)}." * bool(late), "caution"
+        )
         self.fields.addRow(self.text)
         self.fields.addRow("Signer", self.signer)
         self.text.setFocus()

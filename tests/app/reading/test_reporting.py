@@ -1,11 +1,16 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from app.reading.marks import marks
 from cad_core.curation.log import DecisionLog
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
+from cad_core.reporting.report import Breast
+from cad_core.reporting.signing import gaps
 from cad_core.reporting.store import ReportStore, confirmed_lesions
 from tests.support.images import write_exam, write_view
 from tests.support.reader import seen
@@ -74,6 +79,66 @@ def test_the_models_mark_is_rejected_or_adjusted_and_never_grades(reader, draft)
     assert (lesion.marks[0].proposed_px, marks(reader.exam)[0].verdict) == (proposed, "accepted")
     assert box(draft).x > proposed.x
     assert (lesion.descriptors, lesion.outcome, draft.report.breasts) == ({}, "", {})
+
+
+def test_a_normal_study_is_graded_in_two_keys(reader, tmp_path):
+    reader.open(*write_exam(tmp_path))
+    reader.press("Ctrl+1")
+    reader.type("c")
+    report = reader.exam.draft.report
+    assert report.breasts == dict.fromkeys("RL", Breast("c", "1"))
+    assert (report.recommendation, gaps(report, reader.exam.mammograms)) == (
+        "Routine screening",
+        [],
+    )
+    assert reader.screen.hint.startswith("Tab moves on")
+
+
+def test_what_is_filled_in_never_overrules_the_reader(reader, tmp_path):
+    reader.open(*write_exam(tmp_path))
+    draft = reader.exam.draft
+    draw(reader, reader.viewport("LCC"))
+    reader.press("Ctrl+1")
+    assert draft.report.breasts == {"R": Breast("", "1")}
+    reader.type("b\tc\t\t3")
+    assert draft.report.recommendation == "Follow-up in 6 months"
+    draft.write("recommendation", "Ultrasound")
+    reader.screen.report.grades["L", "assessment"].chosen.emit("0")
+    reader.screen.report.grades["R", "composition"].chosen.emit("a")
+    assert draft.report.breasts == {"R": Breast("a", "1"), "L": Breast("c", "0")}
+    assert draft.report.recommendation == "Ultrasound"
+
+
+def test_an_addendum_names_late_images_and_outlasts_a_look_at_them(reader, draft, tmp_path):
+    draft.edit(lambda _: report_on(reader.exam.active.header))
+    reader.open(write_view(tmp_path / "late", "L", "XCCL", seed=1, PatientName="Doe^Jane"))
+    assert "Arrived after signing: LXCCL" in reader.screen.strip.unseen.text()
+    for words in ("No change", " on the XCCL."):
+        if reader.dialog:
+            reader.dialog.reject()
+            reader.activate(reader.window)
+        reader.press("Ctrl+Shift+A")
+        reader.activate(reader.dialog)
+        reader.type(words)
+    assert "LXCCL (not viewed)" in reader.words(reader.dialog)
+    reader.dialog.signer.setText("Dr B")
+    QTest.keySequence(reader.dialog.text, QKeySequence("Ctrl+Return"))
+    assert [each.text for each in draft.report.addenda] == ["No change on the XCCL."]
+    assert (draft.unsigned_addendum, draft.status(reader.exam.study)) == ("", "Reported")
+
+
+def test_a_mark_is_shown_large_enough_to_judge_and_without_its_colours(reader, tmp_path):
+    reader.open(*write_exam(tmp_path)[:3])
+    reader.press("H", "N")
+    title, opacity = reader.exam.active.header.title, reader.exam.display.opacity
+    assert reader.titles == [side + title[1:] for side in "RL"]
+    viewport = reader.viewport(title)
+    x, y = reader.point(viewport, *marks(reader.exam)[0].finding.box_px.center).toTuple()
+    assert np.ptp(seen(viewport)[y, x]) > 0
+    reader.press("Ctrl+H")
+    assert np.ptp(seen(viewport)[y, x]) == 0
+    reader.press("Ctrl+H")
+    assert reader.exam.display.opacity == opacity
 
 
 def test_a_prior_takes_no_findings(reader, tmp_path):

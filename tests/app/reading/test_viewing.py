@@ -159,3 +159,15 @@ def test_dropping_a_folder_opens_the_good_and_names_the_bad(reader, tmp_path):
         1,
     ]
     assert reader.screen.problems.text.toPlainText() == f"{paths[0]}: the file is truncated"
+
+
+def test_one_breast_takes_the_whole_screen(reader, tmp_path):
+    reader.open(*write_exam(tmp_path)[1::2])
+    assert (reader.titles, reader.screen.strip.unseen.text()) == (
+        ["LCC", "LMLO"],
+        "Left breast only",
+    )
+    reader.press("Space")
+    assert reader.screen.hint.startswith("CC pair")
+    reader.press("1")
+    assert reader.screen.hint.startswith("Space steps")
