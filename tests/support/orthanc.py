@@ -16,6 +16,7 @@ import pytest
 import requests
 
 from cad_core.workstation.settings import Server, Station
+from tests.support.shims import build_shim
 
 PROGRAM = shutil.which("Orthanc", path=f"{os.environ['PATH']}:/usr/sbin")
 PLUGIN = Path("/usr/share/orthanc/plugins/libOrthancDicomWeb.so")
@@ -32,11 +33,9 @@ def free_ports(count=1):
 
 
 def build_loopback_shim(folder):
-    if not (PROGRAM and PLUGIN.exists() and shutil.which("gcc")):
-        pytest.skip("needs Debian's orthanc, orthanc-dicomweb and gcc")
-    source = Path(__file__).with_name("loopback.c")
-    subprocess.run(["gcc", "-shared", "-fPIC", "-o", folder / "loopback.so", source], check=True)
-    return folder / "loopback.so"
+    if not (PROGRAM and PLUGIN.exists()):
+        pytest.skip("needs Debian's orthanc and orthanc-dicomweb")
+    return build_shim("loopback", folder)
 
 
 def make_certificates(folder):
