@@ -204,7 +204,7 @@ class ReportPanel(QWidget):
             [
                 str(number),
                 ", ".join(each.side + m.view for m in each.marks),
-                birads.KINDS[each.kind],
+                birads.KINDS[each.kind] + (f", {each.size_mm:.0f} mm" if each.size_mm else ""),
             ]
             for number, each in enumerate(report.lesions, 1)
         ]
