@@ -49,6 +49,8 @@ QStatusBar::item {{ border: 0; }}
 QCheckBox::indicator {{ width: 11px; height: 11px; border: 1px solid {QUIET}; border-radius: 3px; }}
 QCheckBox:focus {{ color: {ACCENT}; }}
 QCheckBox::indicator:checked {{ background: {ACCENT}; }}
+QSlider::groove:horizontal {{ background: #3a414a; height: 3px; }}
+QSlider::handle:horizontal {{ background: {ACCENT}; width: 8px; margin: -5px 0; }}
 QProgressBar {{ border: 0; background: {LINE}; max-height: 4px; }}
 QProgressBar::chunk {{ background: {ACCENT}; }}
 QLabel[role="title"] {{ font-size: 22pt; }}

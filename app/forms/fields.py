@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QStyle, QStyleOptionComboBox, QStylePainter
 
 from app import theme
@@ -24,6 +24,7 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(4)
         self.setMaxVisibleItems(20)
+        self._typed = ""
         self.offer(values, blank)
         self.activated.connect(lambda: self.chosen.emit(self.value))
 
@@ -51,6 +52,24 @@ class Choice(QComboBox):
                 event.accept()
                 return True
         return super().event(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._typed = ""
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Letters add up however slowly they come: with Qt's time limit, 4 and C could give 4."""
+        letter = event.text().casefold()
+        rows = sorted(range(self.count()), key=lambda row: not self.itemData(row))
+        for typed in (self._typed + letter, letter) if letter else ():
+            for row in rows:
+                if self.itemText(row).casefold().startswith(typed):
+                    self._typed = typed
+                    self.setCurrentIndex(row)
+                    self.activated.emit(row)
+                    return
+        if not letter.strip().isalnum():
+            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """The style would cut a long title in mid-letter, and hardly show the focus."""

@@ -41,9 +41,9 @@ class Question(QDialog):
     def name_patient(self, study: Study) -> None:
         patient = study.patient
         self.say(patient.title, "heading")
-        born = patient.birth_date and f"born {patient.birth_date}"
-        facts = patient.name and patient.id, born, study.date and f"study of {study.date}"
-        self.say(", ".join(str(fact) for fact in facts if fact), "quiet")
+        born = patient.birth_date and f"Born {patient.birth_date}"
+        facts = patient.name and patient.id, born, study.date and f"Study of {study.date}"
+        self.say(" · ".join(str(fact) for fact in facts if fact), "quiet")
 
     def act(self) -> None:
         """To go on in the background, it disables `action`, and accepts the dialog itself."""

@@ -24,7 +24,7 @@ MOUSE = (
     ("Drag", "Pan"),
     ("Wheel", "Zoom; in a stack, scroll"),
     ("Ctrl+wheel", "Zoom a stack"),
-    ("Click on a mark", "Select it"),
+    ("Click on it", "Select a mark"),
     ("Drag its edge; its corner", "Move the selected mark; resize it"),
     ("Right-drag; Shift+drag", "Window"),
     ("Double-click", "One image, and back"),
@@ -55,14 +55,14 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
         is_on = lambda: getattr(exam.display, field)  # noqa: E731
         return on_study(field.replace("_", "-"), title, key, run, checked=is_on, button=button)
 
-    def tool(choice: Tool, title: str, key: str, button: str = "") -> Command:
+    def tool(choice: Tool, title: str, key: str, button: str = "", **more: Any) -> Command:
         def is_on() -> bool:
             return exam.display.tool is choice
 
         def run() -> None:
             exam.show(tool=Tool.PAN if is_on() else choice)
 
-        return on_study(choice.name.lower(), title, key, run, checked=is_on, button=button)
+        return on_study(choice.name.lower(), title, key, run, checked=is_on, button=button, **more)
 
     def setting(field: str, title: str, key: str, **more: Any) -> Command:
         def is_on() -> bool:
@@ -77,6 +77,9 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
         forward = on_study(f"next-{id}", f"Next {id}", keys[0], partial(step, 1), **more)
         back = on_study(f"previous-{id}", f"Previous {id}", keys[1], partial(step, -1), **more)
         return Group("Study", (forward, back))
+
+    def is_unsigned() -> bool:
+        return exam.study is not None and not exam.draft.report.signature
 
     def is_stack() -> bool:
         return exam.active is not None and exam.active.header.frames > 1
@@ -204,6 +207,6 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
         *(Group("View", commands) for commands in (layouts, zooming, measuring, windowing, text)),
         Group("Overlays", patches),
         *model_commands(screen),
-        Group("Report", (tool(Tool.MARK, "Draw a finding", "K", "Draw"),)),
+        Group("Report", (tool(Tool.MARK, "Draw a finding", "K", "Draw", enabled=is_unsigned),)),
         *report_commands(screen),
     ]

@@ -49,10 +49,8 @@ def hint(screen: ReadingScreen) -> str:
         negative = f"{key('negative')} for negative · " * screen.commands["negative"].isEnabled()
         return f"{negative}{key('write')} writes in the report · {key('sign')} signs it"
     if screen.commands["next-finding"].isEnabled():
-        return (
-            f"{key('next-finding')} goes to the next mark · {key('colours')} hides the colours · "
-            f"{key('model')} hides the marks too"
-        )
+        colours = f"{key('colours')} {'hides' if display.opacity else 'shows'} the heatmap"
+        return f"{key('next-finding')} goes to the next mark · {colours} · {key('model')} hides all"
     if screen.protocol.position:
         return f"{screen.protocol.position} · {key('next-step')} for the next"
     if screen.commands["play"].isEnabled():

@@ -70,11 +70,11 @@ def marks(exam: Exam) -> list[Mark]:
 
 def jump_to(exam: Exam, film: Film, box_px: Box) -> None:
     """Brings a finding to the middle of its viewport, close enough to judge."""
-    exam.choose(film.header)
-    camera, arrangement = exam.camera, exam.arrangement
-    is_cramped = camera.viewport_px[0] < _NARROWEST_PX and len(arrangement.shown) > 2
-    if is_cramped and arrangement.layout is Layout.FOUR:
-        exam.arrange(lambda each: each.set_layout(Layout(film.header.view)))
+    camera, layout, image = exam.camera, exam.arrangement.layout, film.header
+    has_room = layout is Layout.FOUR and camera.viewport_px[0] >= _NARROWEST_PX
+    if image.side and image.view in Layout.FOUR.views and not (has_room or layout is Layout.SINGLE):
+        exam.arrange(lambda arrangement: arrangement.set_layout(Layout(image.view)))
+    exam.choose(image)
     size_mm = max(box_px.width, box_px.height) * max(camera.pixel_mm(film))
     scale = min(camera.viewport_px) / max(CLOSE_UP_MM, 1.5 * size_mm)
     camera.look_at(film, box_px.center, max(scale, camera.fit))

@@ -19,7 +19,7 @@ from PySide6 import QtWidgets
 from PySide6.QtCore import QEvent, QPoint, Qt, QThread, QTimer, qInstallMessageHandler
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 
 from app.jobs import Jobs
 from app.page import Page
@@ -55,6 +55,7 @@ _WORKED = (
     *(QtWidgets.QAbstractButton, QtWidgets.QAbstractItemView, QtWidgets.QAbstractSpinBox),
     *(QtWidgets.QComboBox, QLineEdit, QtWidgets.QSlider, QtWidgets.QTabBar),
 )
+_LEFT_ALONE = ("quit", "self-test")
 _PATIENCE_S = 120
 
 
@@ -109,9 +110,11 @@ class Monkey:
         return self.faults + [f"left {each}" for each in set(threading.enumerate()) - threads]
 
     def command(self):
+        """The less one has been run the likelier it is, as some are seldom on offer."""
         actions = self.page.commands
-        ids = [c.id for group in actions.groups for c in group.commands if c.id != "quit"]
-        chosen = self.random.choice([each for each in ids if actions[each].isEnabled()])
+        ids = [c.id for group in actions.groups for c in group.commands if c.id not in _LEFT_ALONE]
+        ids = [each for each in ids if actions[each].isEnabled()]
+        (chosen,) = self.random.choices(ids, [(1 + self.trail.count(each)) ** -2 for each in ids])
         self.trail.append(chosen)
         actions[chosen].trigger()
 
@@ -158,13 +161,20 @@ class Monkey:
         self.window.showNormal()
         self.window.resize(self.random.randint(200, 1200), self.random.randint(200, 900))
 
-    def turn_page(self):
-        if self.random.random() < 0.7:
-            self.window.show_reading()
-        else:
-            self.window.show_curation().take_dropped(
-                self.random.choice([self.dataset] * 3 + [self.source])
-            )
+    def read(self):
+        self.window.show_reading()
+
+    def curate(self):
+        self.window.show_curation().take_dropped(self.dataset)
+
+    def create(self):
+        self.window.show_curation().take_dropped(self.source)
+
+    def look_at_mark(self):
+        if self.page is self.window.reading and self.page.exam.study:
+            self.page.exam.show(model=True)
+            self.settle()
+            self.page.run("next-finding")
 
     def open_study(self):
         self.window.reading.library.open(self.random.sample(self.studies, 2))
@@ -226,10 +236,10 @@ class Monkey:
         if QApplication.activePopupWidget():
             weights = {self._choose: 1}
         elif QApplication.activeModalWidget():
-            weights |= {self.answer: 20}
+            weights |= {self.answer: 30}
         else:
-            weights |= {self.command: 35, self.resize: 1, self.turn_page: 3}
-            weights |= {self.ready_to_sign: 0.3}
+            weights |= {self.command: 35, self.resize: 1, self.read: 4, self.curate: 2}
+            weights |= {self.create: 0.3, self.look_at_mark: 3, self.ready_to_sign: 0.2}
         (action,) = self.random.choices(list(weights), list(weights.values()))
         self.trail.append(f"{action.__name__}()")
         if not self.top.isActiveWindow():
@@ -242,7 +252,8 @@ class Monkey:
         popup = QApplication.activePopupWidget()
         if isinstance(popup, QMenu):
             menus = popup, *popup.findChildren(QMenu)
-            actions = [a for each in menus for a in each.actions() if a.text() not in ("", "Quit")]
+            spared = [self.page.commands[each] for each in _LEFT_ALONE]
+            actions = [a for each in menus for a in each.actions() if a not in spared]
             popup.close()
             if actions:
                 self.random.choice(actions).trigger()
@@ -328,7 +339,6 @@ class Monkey:
             "cad_core.pacs.receiver.Receiver": refuse,
             "app.training.runs.launch": refuse,
             "app.training.measuring.launch": refuse,
-            "app.page.SelfTest": QDialog,
             "app.reading.screen.sample_exams": lambda: self.studies[:1],
             f"{dialog}.getExistingDirectory": some_folder,
             f"{dialog}.getSaveFileName": lambda *_: (out(), ""),

@@ -187,9 +187,14 @@ class ReportPanel(QWidget):
         self.comment.show_value(report.comment)
         dates = ", ".join(map(str, sorted(self._draft.compared)))
         self._compared.setText(f"Compared with {dates}" if dates else "No prior compared")
+        marked = {lesion.side for lesion in report.lesions}
         for (side, field), choice in self.grades.items():
             choice.show_value(getattr(report.breast(side), field))
-        self.overall.setText(f"{report.overall}  {birads.ASSESSMENTS.get(report.overall, '')}")
+            is_imaged = self._exam.arrangement.only_side in (None, side)
+            choice.setEnabled(is_imaged or bool(choice.value) or side in marked)
+        is_whole = all(report.breast(side).assessment for side in self.sides)
+        overall = report.overall * is_whole  # one breast's must not pass for the study's
+        self.overall.setText(f"{overall}  {birads.ASSESSMENTS.get(overall, '')}")
         self._list_findings(report)
         self.lesion.refresh()
         shown = [each for each in sections(report) if is_named or each[0] in _IMPERSONAL]

@@ -49,10 +49,10 @@ class Signing(_Signature):
         super().__init__(
             parent, exam, "Sign the report", "Sign anyway" if self.warnings else "Sign"
         )
-        if report.overall:
+        missing = gaps(report, exam.mammograms)
+        if not missing:
             grade = f"BI-RADS {report.overall}, {birads.ASSESSMENTS[report.overall].lower()}"
             self.say(f"{grade}. {report.recommendation}")
-        missing = gaps(report, exam.mammograms)
         self.say("\n".join(missing), "fault")
         self.say("\n".join(self.warnings), "caution")
         self.say("A signed report changes only by addendum.", "quiet")

@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from app.reading.marks import marks
 from cad_core.curation.log import DecisionLog
@@ -92,6 +92,14 @@ def test_a_normal_study_is_graded_in_two_keys(reader, tmp_path):
         [],
     )
     assert reader.screen.hint.startswith("Tab moves on")
+
+
+def test_a_grade_is_typed_at_any_pace_and_only_for_the_breast_that_is_there(reader, draft):
+    reader.press("Shift+B")
+    reader.type("\tb\t14")
+    QTest.qWait(QApplication.keyboardInputInterval() + 50)
+    reader.type("c")
+    assert draft.report.breasts == {"L": Breast("b", "4C")}
 
 
 def test_what_is_filled_in_never_overrules_the_reader(reader, tmp_path):
