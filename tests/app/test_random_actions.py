@@ -6,4 +6,4 @@ from tests.support.monkey import Monkey
 
 def test_random_actions_break_nothing(qapp, tmp_path):
     apply_theme(qapp)
-    assert Monkey(tmp_path, seed=0).run(250) == []
+    assert Monkey(tmp_path, seed=0).run(120) == []

@@ -20,13 +20,15 @@ from cad_core.reporting.signing import gaps, report_warnings, study_warnings
 class _Signature(Question):
     def __init__(self, parent: QWidget, exam: Exam, title: str, action: str) -> None:
         super().__init__(parent, title, action)
-        self._exam = exam
+        self._exam, self._images = exam, {image.id for image in exam.mammograms}
         assert exam.study
         self.name_patient(exam.study)
         self.signer = QLineEdit(exam.preferences.now.signer, placeholderText="Your name")
         exam.opened.connect(self.reject)
 
     def act(self) -> None:
+        if any(image.id not in self._images for image in self._exam.mammograms):
+            raise MammoscopeError("Another image has just arrived. Cancel, and look at it first.")
         signed = Signed.now(self.signer.text(), self.words())
         if not self._exam.draft.edit(lambda report: self.signed(report, signed)):
             raise MammoscopeError("Not saved. The reason is at the foot of the window.")

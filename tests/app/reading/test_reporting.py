@@ -5,9 +5,10 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from app.reading.library import list_files
 from app.reading.marks import marks
 from cad_core.curation.log import DecisionLog
-from cad_core.errors import MammoscopeError
+from cad_core.errors import MammoscopeError, no_progress
 from cad_core.imaging.geometry import Box
 from cad_core.reporting.report import Breast
 from cad_core.reporting.signing import gaps
@@ -172,6 +173,17 @@ def test_signing_needs_an_assessment_and_warns_of_unviewed_images(reader, tmp_pa
     reader.dialog.signer.setText("Dr A")
     reader.answer()
     assert "LIMITATIONS\nNot viewed: LXCCL." in reader.screen.report.text.text()
+
+
+def test_an_image_that_arrives_during_signing_is_not_signed_for(reader, draft, tmp_path):
+    draft.edit(lambda _: report_on(reader.exam.active.header, signer=None))
+    reader.press("Ctrl+Return")
+    late = write_view(tmp_path / "late", "L", "XCCL", seed=1, PatientName="Doe^Jane")
+    reader.screen.library.add(list_files([late], no_progress))
+    reader.wait()
+    reader.dialog.signer.setText("Dr A")
+    reader.answer()
+    assert ("just arrived" in reader.dialog.problem.text(), draft.report.signature) == (True, None)
 
 
 def test_after_signing_there_are_only_addenda_and_outcomes(reader, draft, home):
