@@ -5,17 +5,16 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from app.reading.library import list_files
 from app.reading.marks import marks
 from cad_core.curation.log import DecisionLog
-from cad_core.errors import MammoscopeError, no_progress
+from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
 from cad_core.reporting.report import Breast
 from cad_core.reporting.signing import gaps
 from cad_core.reporting.store import ReportStore, confirmed_lesions
 from tests.support.images import write_exam, write_view
 from tests.support.reader import seen
-from tests.support.reports import report_on, write_with_prior
+from tests.support.reports import report_on, study_of, write_with_prior
 
 
 @pytest.fixture
@@ -178,8 +177,8 @@ def test_signing_needs_an_assessment_and_warns_of_unviewed_images(reader, tmp_pa
 def test_an_image_that_arrives_during_signing_is_not_signed_for(reader, draft, tmp_path):
     draft.edit(lambda _: report_on(reader.exam.active.header, signer=None))
     reader.press("Ctrl+Return")
-    late = write_view(tmp_path / "late", "L", "XCCL", seed=1, PatientName="Doe^Jane")
-    reader.screen.library.add(list_files([late], no_progress))
+    write_view(tmp_path / "late", "L", "XCCL", seed=1, PatientName="Doe^Jane")
+    reader.exam.update(study_of(tmp_path), [])
     reader.wait()
     reader.dialog.signer.setText("Dr A")
     reader.answer()
