@@ -112,15 +112,14 @@ class Monkey:
     def command(self):
         """The less one has been run the likelier it is, as some are seldom on offer."""
         actions = self.page.commands
-        ids = [c.id for group in actions.groups for c in group.commands if c.id not in _LEFT_ALONE]
-        ids = [each for each in ids if actions[each].isEnabled()]
+        ids = [c.id for c in self.commands if c.id not in _LEFT_ALONE and actions[c.id].isEnabled()]
         (chosen,) = self.random.choices(ids, [(1 + self.trail.count(each)) ** -2 for each in ids])
         self.trail.append(chosen)
         actions[chosen].trigger()
 
     def key(self):
-        bound = [c.key.split("; ")[0] for g in self.page.commands.groups for c in g.commands]
-        keys = [each for each in bound if each not in ("", "/", ".", "Ctrl+Q")]
+        bound = [c.key.split("; ")[0] for c in self.commands if c.id not in _LEFT_ALONE]
+        keys = [each for each in bound if each not in ("", "/", ".")]
         key = self.random.choice(self.random.choice((keys, _PLAIN_KEYS)))
         self.trail.append(key)
         QTest.keySequence(self.focus, QKeySequence(key))
@@ -219,6 +218,10 @@ class Monkey:
         return next(each for each in self.window.findChildren(Page) if each.isVisible())
 
     @property
+    def commands(self):
+        return [command for group in self.page.commands.groups for command in group.commands]
+
+    @property
     def top(self):
         return QApplication.activeModalWidget() or self.window
 
@@ -252,7 +255,7 @@ class Monkey:
         popup = QApplication.activePopupWidget()
         if isinstance(popup, QMenu):
             menus = popup, *popup.findChildren(QMenu)
-            spared = [self.page.commands[each] for each in _LEFT_ALONE]
+            spared = [self.page.commands[c.id] for c in self.commands if c.id in _LEFT_ALONE]
             actions = [a for each in menus for a in each.actions() if a not in spared]
             popup.close()
             if actions:
