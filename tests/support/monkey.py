@@ -105,8 +105,9 @@ class Monkey:
                 for _ in range(actions):
                     self._act()
                 self.settle()
-            finally:
-                self._stop()
+            except Exception:
+                self._fault(traceback.format_exc())
+            self._stop()
         return self.faults + [f"left {each}" for each in set(threading.enumerate()) - threads]
 
     def command(self):
@@ -206,7 +207,7 @@ class Monkey:
             if player.is_playing:
                 player.toggle()
             if time.monotonic() > deadline:
-                raise TimeoutError(f"{busy} never ended, after {self.trail[-20:]}")
+                raise TimeoutError(f"{busy} never ended")
             time.sleep(0.005)
             QApplication.processEvents()
         exam = self.window.reading.exam
