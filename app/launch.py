@@ -15,6 +15,7 @@ from app.crashes.log import watch_for_crashes
 from app.crashes.notice import watching
 from app.theme import apply_theme
 from app.window import MainWindow
+from app.workstation.restoring import Restoring
 from cad_core.curation.log import data_folder
 from cad_core.errors import MammoscopeError
 from cad_core.workstation.policy import adopt_data_folder
@@ -43,7 +44,10 @@ def open_window(paths: Sequence[Path]) -> int:
         window.show()
         if paths:
             window.reading.library.open(paths)
-        return application.exec()
+        status = application.exec()
+    if archive := window.reading.upkeep.to_restore:
+        Restoring(data_folder(), archive).exec()
+    return status
 
 
 def _refuse(reason: str) -> None:

@@ -22,6 +22,7 @@ from cad_core.inference.manifest import Manifest
 from cad_core.inference.runner import Runner
 from cad_core.patches.mask import find_breast
 
+_RESULTS = "results.json"
 _AT_ONCE = 2
 """One image is decoded or written while another is in the model."""
 
@@ -32,6 +33,7 @@ def run(options: Namespace) -> int:
     pictures = options.out / "pictures"
     pictures.mkdir(parents=True, exist_ok=True)
     (pictures / OUTPUT_MARKER).touch()
+    (options.out / _RESULTS).unlink(missing_ok=True)  # an earlier run's would name new pictures
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
         # Pictures are numbered because a source file's name may be the patient's.
@@ -59,7 +61,7 @@ def run(options: Namespace) -> int:
         **dicom,
         "errors": error_entries(found.errors),
     }
-    with staged(options.out / "results.json") as draft:
+    with staged(options.out / _RESULTS) as draft:
         draft.write_text(to_json(results) + "\n")
     if runner.notice:
         say(runner.notice)

@@ -11,6 +11,7 @@ from app.pacs.search import Search
 from app.pacs.waiting import Waiting
 from app.widgets import pop_up
 from app.workstation.calibration import Calibration
+from app.workstation.restoring import ask_to_restore
 from app.workstation.settings_dialog import SettingsDialog
 from app.workstation.upkeep import Removal
 
@@ -54,6 +55,7 @@ def workstation_commands(screen: ReadingScreen) -> list[Group]:
             lambda: pop_up(Calibration(screen.lightbox.active_viewport, preferences)),
         ),
         Command("back-up", "Back up…", "", partial(screen.upkeep.back_up, screen, link.announce)),
+        Command("restore", "Restore a backup…", "", partial(ask_to_restore, screen, screen.upkeep)),
         Command(
             "remove-patient",
             "Remove this patient…",

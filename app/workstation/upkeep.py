@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from app.forms.question import Question
 from app.jobs import Jobs
 from app.reading.exam import Exam
 from app.reading.library import Library
+from app.widgets import pop_up
 from cad_core.workstation.backup import back_up
 from cad_core.workstation.retention import remove_patient, trim
 
@@ -31,6 +32,8 @@ class Upkeep(QObject):
         self.jobs = Jobs("Saving", 1, self)
         self.erasing = Jobs("Erasing", 1, self)
         """Never cancelled: half an erasure is worse than none."""
+        self.to_restore: Path | None = None
+        """The backup to put in place once the window has closed."""
         self._timer = QTimer(self, interval=_TRIM_MS)
         self._timer.timeout.connect(self._trim)
         self._timer.start()
@@ -63,11 +66,11 @@ class Removal(Question):
         self._studies = screen.library.with_copies(study)
         self.name_patient(study)
         self.say(
-            "This erases the patient's received images, reports, unsent results, flags and cached "
-            "analyses from this workstation. It cannot be undone.",
+            "This erases the patient's received images, reports, unsent results, flags, cached "
+            "analyses and patches in data sets from this workstation. It cannot be undone.",
             "caution",
         )
-        self.say("Your own files, data sets, backups and the PACS are not touched.", "quiet")
+        self.say("Your own files, exports, backups and the PACS are not touched.", "quiet")
 
     def act(self) -> None:
         screen, studies = self._screen, self._studies
@@ -78,9 +81,15 @@ class Removal(Question):
         only_theirs = {str(path.parent) for path in paths}
         screen.preferences.change(recent_folders=tuple(f for f in recent if f not in only_theirs))
 
-        def done(_: None) -> None:
+        def done(of_data_sets: list[str]) -> None:
             screen.exam.draft.reread_statuses()
             screen.link.announce("The patient was removed")
+            if of_data_sets:
+                note = QMessageBox(screen)
+                note.setTextFormat(Qt.TextFormat.PlainText)
+                note.setWindowTitle("The patient was removed")
+                note.setText("\n\n".join(of_data_sets))
+                pop_up(note)
 
         screen.upkeep.erasing.submit(
             done,

@@ -55,7 +55,7 @@ _WORKED = (
     *(QtWidgets.QAbstractButton, QtWidgets.QAbstractItemView, QtWidgets.QAbstractSpinBox),
     *(QtWidgets.QComboBox, QLineEdit, QtWidgets.QSlider, QtWidgets.QTabBar),
 )
-_LEFT_ALONE = ("quit", "self-test")
+_LEFT_ALONE = ("quit", "restore", "self-test")
 _PATIENCE_S = 120
 
 
