@@ -1,21 +1,14 @@
-"""Building a data set against a plain loop of the first paper's steps that writes TIFFs.
-
-python -m tests.benchmarks.building DATA, where DATA holds cbis-ddsm/full-size.csv.
-"""
+"""Building a data set against a plain loop of the first paper's steps that writes TIFFs."""
 
 import os
-import sys
-import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from cad_core.curation.contents import Contents
-from cad_core.curation.log import HOME_VARIABLE
 from cad_core.curation.recipe import METHODS, Recipe
+from tests.benchmarks.timing import Row, compared
 from tests.support.datasets import create, find
 
 SIZE_PX = 256
@@ -23,7 +16,6 @@ SIZE_PX = 256
 
 def plain_loop(folder, table):
     """Threshold, smoothing, largest component, multiply, tiles, slices: one image after another."""
-    folder.mkdir()
     kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (15, 15))
     for number, source in enumerate(find(table).sources):
         grey = cv2.imread(source.file, cv2.IMREAD_GRAYSCALE)
@@ -42,25 +34,14 @@ def plain_loop(folder, table):
                     tile = np.pad(tile, [(0, SIZE_PX - side) for side in tile.shape])
                     if part or ((tile > 0).mean() > 0.5 and 8 < tile.mean() < 250 and tile.var()):
                         Image.fromarray(tile).save(folder / f"{number}_{part}_{y}_{x}.tif")
-    return len(list(folder.iterdir()))
 
 
-def ours(method):
-    return lambda folder, table: len(Contents(create(folder, table, Recipe(method))))
-
-
-with tempfile.TemporaryDirectory() as scratch:
-    os.environ[HOME_VARIABLE] = scratch
-    table = Path(sys.argv[1]) / "cbis-ddsm" / "full-size.csv"
-    ways = {"plain loop": plain_loop, **{method: ours(method) for method in METHODS}}
-    seconds, counts = {name: [] for name in ways}, {}
-    for turn in range(3):
-        for name, way in ways.items():
-            start = time.perf_counter()
-            counts[name] = way(Path(scratch, f"{name} {turn}"), table)
-            seconds[name].append(time.perf_counter() - start)
-    for name in ways:
-        best, ratio = min(seconds[name]), min(seconds["plain loop"]) / min(seconds[name])
-        print(
-            f"{name}: {counts[name]} patches in {best:.2f} s, {ratio:.2f}x the plain loop's speed"
-        )
+def rows(bench):
+    if "MAMMOSCOPE_TEST_DATA" not in os.environ:
+        yield Row("Building a data set", "Not timed: MAMMOSCOPE_TEST_DATA is not set")
+        return
+    table = Path(os.environ["MAMMOSCOPE_TEST_DATA"], "cbis-ddsm", "full-size.csv")
+    loop = {"A plain loop": bench.seconds(lambda: plain_loop(bench.new_folder(), table))}
+    for method in METHODS:
+        ours = bench.seconds(lambda m=method: create(bench.new_folder(), table, Recipe(m)))
+        yield compared(f"A data set from 13 films, by the `{method}` recipe", ours, loop, 3)
