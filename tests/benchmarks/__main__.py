@@ -37,7 +37,9 @@ with tempfile.TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch), options.inputs or Path(scratch), options.quick, options.cpu)
     for name in options.names:
         sys.stdout.flush()
-        process = multiprocessing.get_context("spawn").Process(None, print_rows, name, (name, bench))
+        process = multiprocessing.get_context("spawn").Process(
+            None, print_rows, name, (name, bench)
+        )
         process.start()
         process.join()
         failed |= process.exitcode != 0

@@ -1,24 +1,20 @@
-"""Paging the real gallery at 200,000 patches against 2,000: python -m tests.benchmarks.gallery
+"""Paging the real gallery at 200,000 patches against 2,000.
 
 Every image has a shard of its own name, but all are links to one file, to spare 13 GB of disk.
 """
 
-import os
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
-from app.theme import apply_theme
-from app.window import MainWindow
 from cad_core.curation.dataset import PATCH, DataSet
-from cad_core.curation.log import HOME_VARIABLE
 from cad_core.curation.recipe import Recipe
 from cad_core.curation.shards import Pixels, write_shard
 from cad_core.curation.sources.source import Source
+from tests.benchmarks.timing import compared
+from tests.benchmarks.window import Window
 from tests.support.datasets import breast, create, write_collection
 
 EACH_IMAGE, PAGES = 100, 30
@@ -49,36 +45,28 @@ def wait_until_drawn(screen):
         time.sleep(0.0002)
 
 
-def page_times(screen, folder):
+def page_times(bench, screen, folder):
     """From the key that keeps a page until the next is drawn, with no pause to read ahead in."""
-    start = time.perf_counter()
+    start = bench.clock()
     screen.workspace.open(folder)
     wait_until_drawn(screen)
-    opening, times = time.perf_counter() - start, []
+    opening, times = bench.clock() - start, []
     screen.workspace.checking.cancel_all()
     for _ in range(PAGES):
-        start = time.perf_counter()
+        start = bench.clock()
         screen.commands["keep-rest"].trigger()
         wait_until_drawn(screen)
-        times.append(time.perf_counter() - start)
-    return opening, times
+        times.append(bench.clock() - start)
+    return opening, np.median(times)
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    os.environ[HOME_VARIABLE] = scratch
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    model = create(Path(scratch, "model"), write_collection(Path(scratch, "source"), [0]))
-    facts = model.images()[0].facts
-    folders = {n: inflated(Path(scratch, str(n)), facts, n) for n in (2_000, 200_000)}
-    apply_theme(application := QApplication([]))
-    window = MainWindow(Path(scratch))
-    window.showNormal()
-    window.resize(1366, 768)
-    screen, medians = window.show_curation(), {}
-    runs = [(n, *page_times(screen, folder)) for _ in range(2) for n, folder in folders.items()]
-    for count in folders:
-        medians[count] = np.median([times for n, _, times in runs if n == count])
-        opening = min(seconds for n, seconds, _ in runs if n == count)
-        print(f"{count:,} patches: opens in {opening:.2f} s, {1000 * medians[count]:.1f} ms a page")
-    print(f"Ratio: {medians[200_000] / medians[2_000]:.2f}")
-    window.close()
+def rows(bench):
+    scratch, counts = bench.new_folder(), (2_000, bench.count(200_000))
+    facts = create(scratch / "model", write_collection(scratch / "source", [0])).images()[0].facts
+    folders = [inflated(scratch / str(count), facts, count) for count in counts]
+    with Window(bench) as window:
+        window.main.resize(1366, 768)
+        screen = window.main.show_curation()
+        runs = [[page_times(bench, screen, folder) for folder in folders] for _ in range(2)]
+    for work, few, many in zip(("Opening", "A page of"), *np.min(runs, axis=0), strict=True):
+        yield compared(f"{work} {counts[1]:,} patches", many, {f"{counts[0]:,} patches": few})

@@ -66,11 +66,19 @@ def pictures(shape):
 
 
 @kept
-def exam(folder, shape, syntax=uid.JPEGLosslessSV1, patient="A", year=2024):
-    """The same breasts every time, but shifted for each patient and year so that no pixels recur."""
-    shift = random.Random(f"{patient}{year}").randrange(shape[0] // 20)
+def exam(folder, shape, syntax=uid.JPEGLosslessSV1, patient="A", year=2024, repeat=0):
+    """The same breasts every time, but shifted so that no two exams have the same pixels."""
+    shift = random.Random(f"{patient}{year}{repeat}").randrange(shape[0] // 20)
     for pixels, (side, view) in zip(pictures(shape), VIEWS, strict=True):
-        write_view(folder / f"{side}{view}", np.roll(pixels, shift, 0), syntax, side, view, patient, year)
+        write_view(
+            folder / f"{side}{view}.dcm",
+            np.roll(pixels, shift, 0),
+            syntax,
+            side,
+            view,
+            patient,
+            year,
+        )
 
 
 @kept

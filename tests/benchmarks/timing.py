@@ -1,6 +1,7 @@
 """The one way in which every benchmark times its work and reports it."""
 
 import importlib
+import multiprocessing
 import os
 import re
 import resource
@@ -93,6 +94,12 @@ def resident_mb(peak=False):
 
 def forget_peak():
     Path("/proc/self/clear_refs").write_text("5")
+
+
+def in_new_process(work, *arguments):
+    """In this one, memory that was freed before would be used again unseen."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(work, arguments)
 
 
 def print_rows(name, bench):

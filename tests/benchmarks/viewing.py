@@ -65,6 +65,11 @@ class Plain:
             box.addItem(image)
         show(self.widget)
 
+    def show(self, greys):
+        for image, grey in zip(self._items, greys, strict=True):
+            image.setImage(grey, levels=(0, 255))
+        self._step(self._boxes, lambda box: box.autoRange(0))
+
     def reset(self, notches=0):
         self._step(self._boxes, lambda box: box.autoRange(0))
         self._turn(notches)
@@ -117,6 +122,10 @@ def rows(bench):
             target = 2 if work == "Window change" else 1
             yield compared(f"{work}{size}", ours[work], {"pyqtgraph": seconds}, target)
         plain.widget.close()
-        folders = [exam(bench, shape, uid.JPEGLosslessSV1, name) for name in "ABCDEF"[: bench.count(6)]]
+        folders = [
+            exam(bench, shape, uid.JPEGLosslessSV1, name) for name in "ABCDEF"[: bench.count(6)]
+        ]
         cold = {"Opened cold": next_study(bench, folders, False)}
-        yield compared(f"Next study, loaded ahead{size}", next_study(bench, folders, True), cold, 10)
+        yield compared(
+            f"Next study, loaded ahead{size}", next_study(bench, folders, True), cold, 10
+        )

@@ -1,9 +1,10 @@
 """The real window, worked from a benchmark."""
 
+import gc
 import os
 
 from msgspec.structs import replace
-from PySide6.QtCore import QEventLoop
+from PySide6.QtCore import QEvent, QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from app.jobs import Jobs
@@ -26,6 +27,7 @@ class Window:
         save_settings(self.home, replace(load_settings(self.home), **settings))
         if not QApplication.instance():
             start_qt()
+        gc.collect()  # what earlier windows have left
         self.main = MainWindow(self.home)
         self.screen, self.exam = self.main.reading, self.main.reading.exam
         self._jobs = self.main.findChildren(Jobs)
@@ -39,6 +41,7 @@ class Window:
         self.main.close()
         self.main.deleteLater()
         assert not self.screen.library.problems, self.screen.library.problems
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def open(self, *paths):
         """Until the first study's images are on screen."""

@@ -1,0 +1,71 @@
+"""The window's resident memory."""
+
+from pydicom import uid
+
+from cad_core.inference.pack import bundled_packs
+from tests.benchmarks.inputs import DIGITAL, FILM, archive, exam, stack
+from tests.benchmarks.timing import Row, forget_peak, in_new_process, judged, resident_mb
+from tests.benchmarks.window import Window
+
+MOST_MB = 1500
+_FRAMES, _SMALL = 100, (900, 720)
+
+
+def first_frame(bench, folder, another):
+    frame_mb = 2 * DIGITAL[0] * DIGITAL[1] / 1e6
+    with Window(bench) as window:
+        window.open(another)
+        forget_peak()
+        before = resident_mb()
+        window.open(folder)
+        added = resident_mb(peak=True) - before
+    frames = added / frame_mb
+    return Row(
+        f"Memory to show the first of {_FRAMES} frames",
+        f"{added:.0f} MB, {frames:.1f} frames' worth",
+        target=judged("A few frames", frames <= 5),
+    )
+
+
+def in_a_row(bench, folder):
+    """The highest of the last quarter, beside that of the second."""
+    sizes = []
+    with Window(bench, works_ahead=True) as window:
+        window.open(folder)
+        for study in window.screen.worklist.studies:
+            window.screen.worklist.open(study)
+            window.screen.run("model")
+            window.rest()
+            sizes.append(resident_mb())
+    count = len(sizes)
+    early, late = max(sizes[count // 4 : count // 2]), max(sizes[-count // 4 :])
+    return Row(
+        f"Memory after {count} studies in a row",
+        f"{late:.0f} MB",
+        f"After {count // 2}: {early:.0f} MB",
+        target=judged("Flat", late <= 1.03 * early),
+    )
+
+
+def with_every_model(bench, folders):
+    names = tuple(pack.name for pack in bundled_packs())
+    with Window(bench, models=names, works_ahead=True) as window:
+        forget_peak()
+        window.open(*folders)
+        for command in ("compare", "model"):
+            window.screen.run(command)
+        window.rest()
+        peak = resident_mb(peak=True)
+    return Row(
+        f"Peak memory at film size: a study, its prior and the next, with {' and '.join(names)}",
+        f"{peak:,.0f} MB",
+        target=judged(f"{MOST_MB:,} MB", peak <= MOST_MB),
+    )
+
+
+def rows(bench):
+    yield in_new_process(first_frame, bench, stack(bench, DIGITAL, _FRAMES), exam(bench, _SMALL))
+    yield in_new_process(in_a_row, bench, archive(bench, bench.count(200), _SMALL))
+    whose = ("A", 2024), ("A", 2022), ("B", 2024)
+    folders = [exam(bench, FILM, uid.JPEGLosslessSV1, *each) for each in whose]
+    yield in_new_process(with_every_model, bench, folders)
