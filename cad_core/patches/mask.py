@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from cad_core.imaging.geometry import Box
 from cad_core.imaging.resample import shrink_to
 from cad_core.patches.threshold import Triangle, otsu, triangle
 
@@ -35,18 +37,22 @@ class BreastMask:
     triangle: Triangle
     threshold: int
     thresholded: np.ndarray
-    smoothed: np.ndarray
+    solid: _Solid
     region: np.ndarray
     has_background: bool
     """False for a spot view or a crop that is all tissue."""
 
-    @property
+    @cached_property
     def problem(self) -> str | None:
         if self.region.mean() < SMALLEST_SHARE:
             return "no breast was found"
         if (self.grey[self.region] <= self.triangle.peak).mean() > 0.2 and self.has_background:
             return "it floods the background"
         return None
+
+    @cached_property
+    def smoothed(self) -> np.ndarray:
+        return self.solid.around(self.solid.cores)
 
     @property
     def reaches_far_corner(self) -> bool:
@@ -102,9 +108,9 @@ def _mask(small: np.ndarray, stored_shape: tuple[int, int], threshold: int | Non
     if threshold is None:
         threshold = found.threshold + round(HALO_SHARE * contrast) if contrast else 0
     thresholded = small > threshold
-    smoothed, region = _breast_region(thresholded & ~_frames(small, film))
+    solid = _Solid.of(thresholded & ~_frames(small, film))
     return BreastMask(
-        stored_shape, small, found, threshold, thresholded, smoothed, region, contrast > 0
+        stored_shape, small, found, threshold, thresholded, solid, solid.largest(), contrast > 0
     )
 
 
@@ -124,17 +130,20 @@ def _background_triangle(small: np.ndarray, film: tuple[slice, slice]) -> Triang
     the film's own background, and the triangle is drawn again from there.
     """
     found = triangle(small, otsu(small[film]))
-    blurred = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 2.0)
-    flat = np.hypot(*np.gradient(blurred)) < FLAT_SLOPE if min(small.shape) > 1 else False
-    while (region := _breast_region(small > found.threshold)[1] & (small > found.threshold)).any():
+    while (region := _Solid.of(bright := small > found.threshold).largest() & bright).any():
         levels = small[region]
         inner = triangle(levels, otsu(levels))
         below = region & (small <= inner.threshold)
-        plateau = np.count_nonzero(below & flat)
-        if plateau < max(0.04 * levels.size, 0.5 * below.sum()) or not _contrast(levels, inner):
+        least = max(0.04 * levels.size, 0.5 * np.count_nonzero(below))
+        if not _contrast(levels, inner) or np.count_nonzero(below & _flat(small)) < least:
             break
         found = inner
     return found
+
+
+def _flat(small: np.ndarray) -> np.ndarray | bool:
+    blurred = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 2.0)
+    return cv2.magnitude(*np.gradient(blurred)) < FLAT_SLOPE if min(small.shape) > 1 else False
 
 
 def _contrast(levels: np.ndarray, found: Triangle) -> float:
@@ -167,25 +176,43 @@ def _frames(small: np.ndarray, film: tuple[slice, slice]) -> np.ndarray:
     return frames
 
 
-def _breast_region(bright: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The bright areas without their thin parts, and the largest of them with its holes filled."""
-    radius = max(1, round(NECK_SHARE * max(bright.shape)))
-    solid = cv2.morphologyEx(bright.astype(np.uint8), cv2.MORPH_CLOSE, _disc(1))
-    solid = _without_pinholes(solid, radius)
-    padded = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
-    cores = cv2.distanceTransform(padded, cv2.DIST_L2, 5)[1:-1, 1:-1] > radius
-    smoothed = _within(cores, 1.45 * radius) & solid.view(bool)
-    return smoothed, _largest(_within(_largest(cores), 1.45 * radius) & solid.view(bool))
+class _Solid(NamedTuple):
+    """Bright areas, and the parts of them that are too thick to be a label's neck or a frame."""
+
+    areas: np.ndarray
+    cores: np.ndarray
+    radius: int
+
+    @classmethod
+    def of(cls, bright: np.ndarray) -> _Solid:
+        radius = max(1, round(NECK_SHARE * max(bright.shape)))
+        solid = cv2.morphologyEx(bright.astype(np.uint8), cv2.MORPH_CLOSE, _disc(1))
+        solid = _without_pinholes(solid, radius)
+        padded = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+        cores = cv2.distanceTransform(padded, cv2.DIST_L2, 5)[1:-1, 1:-1] > radius
+        return cls(solid.view(bool), cores, radius)
+
+    def around(self, cores: np.ndarray) -> np.ndarray:
+        """The areas without their thin parts."""
+        reach, near = 1.45 * self.radius, np.zeros(cores.shape, bool)
+        x, y, width, height = cv2.boundingRect(cores.view(np.uint8))
+        part = Box(
+            x - reach - 2, y - reach - 2, width + 2 * reach + 4, height + 2 * reach + 4
+        ).slices
+        near[part] = cv2.distanceTransform((~cores[part]).view(np.uint8), cv2.DIST_L2, 5) <= reach
+        return near & self.areas
+
+    def largest(self) -> np.ndarray:
+        """With its holes filled."""
+        return _largest(self.around(_largest(self.cores)))
 
 
 def _without_pinholes(solid: np.ndarray, radius: int) -> np.ndarray:
     """Digital processing can turn fat black between the strands of tissue."""
-    _, gaps, stats, _ = cv2.connectedComponentsWithStats(1 - solid, connectivity=4)
-    return solid | (stats[:, cv2.CC_STAT_AREA] < (2 * radius) ** 2)[gaps]
-
-
-def _within(seed: np.ndarray, distance_px: float) -> np.ndarray:
-    return cv2.distanceTransform((~seed).view(np.uint8), cv2.DIST_L2, 5) <= distance_px
+    # Closing has left too few gaps to overflow 16 bits, in which counting them is quicker.
+    gaps = cv2.connectedComponents(1 - solid, connectivity=4, ltype=cv2.CV_16U)[1]
+    areas = cv2.calcHist([gaps], [0], None, [2**16], [0, 2**16]).ravel()
+    return solid | cv2.LUT(gaps, (areas < (2 * radius) ** 2).view(np.uint8))
 
 
 def _largest(areas: np.ndarray) -> np.ndarray:
