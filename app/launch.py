@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,8 @@ def start_qt() -> QApplication:
     application.setWindowIcon(QIcon(str(files("resources") / "icons" / "mammoscope.svg")))
     apply_theme(application)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C
+    # A full collection stalls the window for 100 ms, and a large worklist would set off several.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
     return application
 
 

@@ -6,14 +6,15 @@ from argparse import Namespace
 from typing import Any
 
 from app.cli.output import error_entries, finish, printable, say, to_json
-from cad_core.imaging.files import scan
+from cad_core.curation.log import data_folder
 from cad_core.imaging.hanging import in_hanging_order
 from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study, group_studies
+from cad_core.workstation.listings import scan_remembering
 
 
 def run(options: Namespace) -> int:
-    found = scan(options.paths)
+    found = scan_remembering(data_folder(), options.paths)
     studies = group_studies(found.headers)
     if options.json:
         entries = [_study_entry(study) for study in studies]

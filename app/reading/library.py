@@ -2,36 +2,36 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from app.jobs import Jobs
+from cad_core.curation.log import data_folder
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile
-from cad_core.imaging.files import Document, Scan, scan
+from cad_core.imaging.files import Document, Scan
 from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study, group_studies, without_copies
 from cad_core.reporting.dicom.stored_marks import StoredMark, read_marks
 from cad_core.reporting.store import ReportStore
+from cad_core.workstation.listings import scan_remembering
 
-Listing = tuple[Scan, dict[str, Header], set[StoredMark]]
 
+@dataclass(frozen=True)
+class Listing:
+    """Files that have come or gone, and what the library is with them."""
 
-def list_files(paths: Sequence[Path], progress: Progress) -> Listing:
-    found, marks = scan(paths, progress), set[StoredMark]()
-    for document in found.documents:
-        try:
-            if own := read_marks(document):
-                marks |= own
-                found.errors = [
-                    e for e in found.errors if not (isinstance(e, Document) and e.path == document)
-                ]
-        except UnreadableFile as error:
-            found.errors.append(error)
-    return found, {os.path.realpath(header.path): header for header in found.headers}, marks
+    found: Scan
+    marks: set[StoredMark]
+    gone: Collection[Path]
+    before: dict[str, Header] | None = None
+    """The library's headers, to which `headers` and `studies` add the change."""
+    headers: dict[str, Header] = field(default_factory=dict)
+    studies: list[Study] = field(default_factory=list)
 
 
 class Library(QObject):
@@ -48,29 +48,36 @@ class Library(QObject):
         self.problems: list[str] = []
         self.jobs = Jobs("Reading headers", 1, self)
         self._headers: dict[str, Header] = {}
+        """By real path. Workers read it, so it is replaced and never changed."""
 
     def open(self, paths: Sequence[Path]) -> None:
-        self.jobs.submit(tuple(paths), partial(list_files, paths), self._show, self.report)
+        self.jobs.submit(tuple(paths), partial(self.list_files, paths), self._show, self.report)
+
+    def list_files(
+        self, paths: Sequence[Path], progress: Progress, gone: Collection[Path] = ()
+    ) -> Listing:
+        """For a worker: to sort thousands of files into studies would stall the window."""
+        found = scan_remembering(data_folder(), paths, progress)
+        return self._listing(found, _stored_marks(found), gone)
 
     def add(self, listing: Listing) -> None:
         """To the worklist, without opening anything."""
-        found, headers, marks = listing
-        self._headers |= headers
-        self.stored_marks |= marks
-        try:
-            studies = group_studies(without_copies(self._headers.values()))
-            self.studies = self._store.recognised(studies)
-        except MammoscopeError as error:
-            self.report(error)
-        self.report(*found.errors)
+        if listing.before is not self._headers:
+            try:
+                listing = self._listing(listing.found, listing.marks, listing.gone)
+            except MammoscopeError as error:
+                self.report(error)
+                return
+        self._headers, self.studies = listing.headers, listing.studies
+        self.stored_marks |= listing.marks
+        self.report(*listing.found.errors)
 
     def with_copies(self, study: Study) -> list[Study]:
         """All of this study's patient's, with every file that holds one of their images."""
         return [s for s in group_studies(self._headers.values()) if s.key[0] == study.key[0]]
 
     def forget(self, paths: Collection[Path]) -> None:
-        self._headers = {key: h for key, h in self._headers.items() if h.path not in paths}
-        self.add((Scan(), {}, set()))
+        self.add(Listing(Scan(), set(), paths))
 
     def report(self, *errors: MammoscopeError) -> None:
         self.problems = list(dict.fromkeys([*self.problems, *map(str, errors)]))
@@ -80,12 +87,34 @@ class Library(QObject):
         self.problems = []
         self.changed.emit()
 
+    def _listing(self, found: Scan, marks: set[StoredMark], gone: Collection[Path]) -> Listing:
+        before = self._headers
+        headers = {real: each for real, each in before.items() if each.path not in gone}
+        headers |= {real: each.header for real, each in found.listed.items()}
+        studies = self._store.recognised(group_studies(without_copies(headers.values())))
+        return Listing(found, marks, gone, before, headers, studies)
+
     def _show(self, listing: Listing) -> None:
-        found, headers, marks = listing
+        found = listing.found
         self.add(listing)
-        if not (headers or marks or found.errors):
+        if not (found.listed or listing.marks or found.errors):
             self.report(MammoscopeError("No images were found there."))
         new = {(h.study_uid, h.id) for h in found.headers}
-        studies = [s for s in self.studies if any((h.study_uid, h.id) in new for h in s.images)]
-        if studies:
-            self.found.emit(min(studies, key=lambda study: not study.mammograms))
+        studies = (s for s in self.studies if any((h.study_uid, h.id) in new for h in s.images))
+        if first := next(studies, None):
+            self.found.emit(next((s for s in chain([first], studies) if s.mammograms), first))
+
+
+def _stored_marks(found: Scan) -> set[StoredMark]:
+    """A document that holds some is no longer among the errors."""
+    marks = set[StoredMark]()
+    for document in found.documents:
+        try:
+            if own := read_marks(document):
+                marks |= own
+                found.errors = [
+                    e for e in found.errors if not (isinstance(e, Document) and e.path == document)
+                ]
+        except UnreadableFile as error:
+            found.errors.append(error)
+    return marks

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+from collections.abc import Hashable
 from typing import get_args
 
 from PySide6.QtCore import QSignalBlocker
@@ -14,7 +15,7 @@ from app.forms.fields import Choice
 from app.reading.ahead import Ahead
 from app.reading.exam import Exam
 from app.reading.library import Library
-from app.widgets import fill, label, row_of, table
+from app.widgets import label, row_of, table
 from cad_core.imaging.studies import Study, priors_of
 from cad_core.inference.analysis import PLURALS
 from cad_core.reporting.store import Status
@@ -23,6 +24,8 @@ from cad_core.workstation.settings import Order
 
 _NEW_LINE = "\u2028"
 """Qt shows a line separator as a new line, where it would show a line feed as a space."""
+_ROWS_WRITTEN = 70
+"""More than the tallest monitor shows. The rest get their text when they are scrolled to."""
 
 
 class Worklist(QWidget):
@@ -32,6 +35,8 @@ class Worklist(QWidget):
         self._preferences = exam.preferences
         self.studies: list[Study] = []
         """As listed."""
+        self._row_open = -1
+        self._case_numbers: dict[Hashable, int] = {}
         self.search = QLineEdit(placeholderText="Name, id or date", clearButtonEnabled=True)
         self.status = Choice(list(Status), "All")
         self.order = Choice(get_args(Order))
@@ -52,6 +57,7 @@ class Worklist(QWidget):
         column.addLayout(controls)
         column.addWidget(self.table)
         self.table.currentItemChanged.connect(self._open_item)
+        self.table.verticalScrollBar().valueChanged.connect(self._write_rows)
         self.search.returnPressed.connect(self._open_first_match)
         self.order.chosen.connect(lambda order: self._preferences.change(order=order))
         for signal in (self.search.textChanged, self.status.chosen, ahead.scored):
@@ -93,9 +99,12 @@ class Worklist(QWidget):
     def _take_in(self) -> None:
         exam, library = self._exam, self._library
         exam.stored_marks = library.stored_marks
+        patients = dict.fromkeys(study.key[0] for study in library.studies)
+        self._case_numbers = {patient: number for number, patient in enumerate(patients, 1)}
         if current := exam.study:
             path = current.images[0].path
-            same = (s for s in library.studies if any(image.path == path for image in s.images))
+            likely_first = sorted(library.studies, key=lambda study: study.key != current.key)
+            same = (s for s in likely_first if any(image.path == path for image in s.images))
             now = next(same, None) or next((s for s in library.studies if s.id == current.id), None)
             if now and now.id == current.id and set(now.images) >= set(current.images):
                 exam.is_partial = self._is_partial(now)
@@ -113,21 +122,34 @@ class Worklist(QWidget):
         self.search.setEchoMode(
             QLineEdit.EchoMode.Password if settings.teaching else QLineEdit.EchoMode.Normal
         )
-        # The open study stays, so that there is a next one after it is marked read.
-        listed = [s for s in self._library.studies if self._matches(s) or s == current]
-        self.studies = sorted(listed, key=self._rank)
-        patients = dict.fromkeys(study.key[0] for study in self._library.studies)
-        numbers = {patient: number for number, patient in enumerate(patients, 1)}
+        listed, key = self._library.studies, current and current.key
+        self._wanted, self._sought = self.status.value, self.search.text().casefold().split()
+        if self._wanted or self._sought:
+            # The open study stays, so that there is a next one after it is marked read.
+            listed = [each for each in listed if each.key == key or self._matches(each)]
+        self.studies = listed if settings.order == "As opened" else sorted(listed, key=self._rank)
+        self._row_open = next((n for n, each in enumerate(self.studies) if each.key == key), -1)
+        model = self.table.model()
         with QSignalBlocker(self.table):
-            fill(self.table, [self._row(each, numbers[each.key[0]]) for each in self.studies])
-            row = self.studies.index(current) if current in self.studies else -1
-            if row != self.table.currentIndex().row():
-                self.table.setCurrentIndex(self.table.model().index(row, 0))
+            if (missing := len(self.studies) - model.rowCount()) > 0:
+                model.insertRows(model.rowCount(), missing)
+            else:
+                model.removeRows(len(self.studies), -missing)
+            self._write_rows()
+            if self._row_open != self.table.currentIndex().row():
+                self.table.setCurrentIndex(model.index(self._row_open, 0))
         before, after = self._around()
         self._ahead.plan(
             [each for each in after if not each.is_prior],
             before + [each for each in after if each.is_prior],
         )
+
+    def _write_rows(self) -> None:
+        """The first row too, since its height is that of all."""
+        top = self.table.verticalScrollBar().value()
+        for row in {0, *range(top, top + _ROWS_WRITTEN)}:
+            if row < len(self.studies) and (item := self.table.topLevelItem(row)):
+                self._write(item, self.studies[row])
 
     def _scorers(self) -> str:
         models = self._exam.models
@@ -136,14 +158,12 @@ class Worklist(QWidget):
         return f"Scores: {', '.join([*(pack.name for pack in models.in_use), *only])}"
 
     def _around(self) -> tuple[list[Study], list[Study]]:
-        current = self._exam.study
-        row = self.studies.index(current) if current in self.studies else -1
-        return self.studies[: max(0, row)], self.studies[row + 1 :]
+        return self.studies[: max(0, self._row_open)], self.studies[self._row_open + 1 :]
 
     def _matches(self, study: Study) -> bool:
         words = f"{study.patient.name} {study.patient.id} {study.date or ''}".casefold()
-        return self.status.value in ("", self._exam.draft.status(study)) and all(
-            word in words for word in self.search.text().casefold().split()
+        return all(word in words for word in self._sought) and (
+            not self._wanted or self._wanted == self._exam.draft.status(study)
         )
 
     def _rank(self, study: Study) -> tuple[bool, float, str]:
@@ -152,18 +172,19 @@ class Worklist(QWidget):
         if order == "Model score":
             score = self._score(study)
             return score is not None, -(score or 0), ""
-        day = (study.date or datetime.date.min).toordinal()
         if order in ("Newest", "Oldest"):
+            day = (study.date or datetime.date.min).toordinal()
             return study.date is None, day if order == "Oldest" else -day, ""
-        return False, 0, study.patient.title.casefold() if order == "Name" else ""
+        return False, 0, study.patient.title.casefold()
 
     def _score(self, study: Study) -> float | None:
         return None if self._is_partial(study) else self._ahead.scores(study).study
 
     def _is_partial(self, study: Study) -> bool:
-        return is_partial(study, self._library.partial_folders)
+        folders = self._library.partial_folders
+        return bool(folders) and is_partial(study, folders)
 
-    def _row(self, study: Study, number: int) -> QTreeWidgetItem:
+    def _write(self, item: QTreeWidgetItem, study: Study) -> None:
         settings, patient, status = (
             self._preferences.now,
             study.patient,
@@ -175,7 +196,7 @@ class Worklist(QWidget):
         if note == "prior" and status is Status.UNREAD:
             what[1] = "Prior"
         if settings.teaching:
-            count = len(study.images)
+            count, number = len(study.images), self._case_numbers[study.key[0]]
             who, what[0] = [f"Case {number}", ""], f"{count} image{'s' * (count != 1)}"
         uses_scores = settings.shows_scores or settings.order == "Model score"
         if uses_scores and self._score(study) is None:
@@ -188,8 +209,10 @@ class Worklist(QWidget):
                 what.append(f"Model {scores.study:.2f}")
             for kind in sorted(self._ahead.not_examined(study)):
                 who, what = [*who, PLURALS[kind].title()], [*what, "not examined"]
-        item = QTreeWidgetItem([_NEW_LINE.join(who), _NEW_LINE.join(what)])
-        item.setForeground(0, QColor(theme.TEXT if status is Status.UNREAD else theme.QUIET))
-        colour = {"partial": theme.FAULT, "prior": theme.CAUTION}.get(note, theme.QUIET)
-        item.setForeground(1, QColor(colour))
-        return item
+        colours = (
+            theme.TEXT if status is Status.UNREAD else theme.QUIET,
+            {"partial": theme.FAULT, "prior": theme.CAUTION}.get(note, theme.QUIET),
+        )
+        for column, (lines, colour) in enumerate(zip((who, what), colours, strict=True)):
+            item.setText(column, _NEW_LINE.join(lines))
+            item.setForeground(column, QColor(colour))

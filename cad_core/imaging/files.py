@@ -7,9 +7,10 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 from PIL import UnidentifiedImageError
 
@@ -27,7 +28,7 @@ OUTPUT_MARKER = ".mammoscope-output"
 CHANGED = "the file has changed since it was listed: open it again"
 _PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|P[256]\s+[#\d]")
 _IMAGE_SUFFIXES = pictures.SUFFIXES | {".dcm", ".dicom", ".ima"}
-_SAMPLE_BYTES = 2**16
+_SAMPLE_BYTES = 2**14
 
 
 class NotAnImage(UnreadableFile):
@@ -38,32 +39,62 @@ class Document(NotAnImage):
     """A DICOM object such as a report or a presentation state, which may hold marks."""
 
 
+class Stamp(NamedTuple):
+    """A file as it was found. If it has been written to or replaced, its stamp is another."""
+
+    path: str
+    size: int = 0
+    modified_ns: int = 0
+    changed_ns: int = 0
+
+
+class Listed(NamedTuple):
+    stamp: Stamp
+    header: Header
+
+
 @dataclass
 class Scan:
-    headers: list[Header] = field(default_factory=list)
+    listed: dict[str, Listed] = field(default_factory=dict)
+    """By each file's real path."""
     errors: list[UnreadableFile] = field(default_factory=list)
     documents: list[Path] = field(default_factory=list)
 
+    @property
+    def headers(self) -> list[Header]:
+        return [each.header for each in self.listed.values()]
 
-def scan(paths: Iterable[Path], progress: Progress = no_progress) -> Scan:
-    """The headers of all images in files, nested folders and DICOMDIRs, each file once."""
-    found = Scan()
-    files: dict[str, tuple[Path, bool]] = {}
+
+def scan(
+    paths: Iterable[Path],
+    progress: Progress = no_progress,
+    known: Mapping[str, Listed] | None = None,
+) -> Scan:
+    """The headers of all images in files, nested folders and DICOMDIRs, each file once.
+
+    A file that is as it was in `known`, an earlier scan's, is not read again.
+    """
+    found, named = Scan(), set()
+    files: dict[str, Stamp] = {}
     for path in paths:
+        named.add(str(path))
         try:
-            for file in _expand(path, found.errors):
-                files.setdefault(os.path.realpath(file), (file, file == path))
+            for real, stamp in _expand(path, found.errors):
+                files.setdefault(real, stamp)
                 progress(0, len(files))
         except UnreadableFile as error:
             found.errors.append(error)
-    for done, (file, named) in enumerate(files.values()):
+    for done, (real, stamp) in enumerate(files.items()):
+        if known and (before := known.get(real)) and before.stamp == stamp:
+            found.listed[real] = before
+            continue
         progress(done, len(files))
         try:
-            found.headers.append(read_header(file))
+            found.listed[real] = Listed(stamp, read_header(Path(stamp.path)))
         except UnreadableFile as error:
             if isinstance(error, Document):
-                found.documents.append(file)
-            if named or not isinstance(error, NotAnImage):
+                found.documents.append(error.path)
+            if stamp.path in named or not isinstance(error, NotAnImage):
                 found.errors.append(error)
     return found
 
@@ -73,17 +104,17 @@ def read_header(path: Path) -> Header:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise NotAnImage(path, "it is not a file")
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             start = file.read(132)
-        is_dicom = looks_like_dicom(start)
-        if not is_dicom and not _PICTURE_START.match(start):
-            raise _unrecognised(path, start)
-        if status.st_size > MAX_FILE_BYTES:
-            raise ValueError(f"the file is too large: over {MAX_FILE_BYTES >> 30} GiB")
+            is_dicom = looks_like_dicom(start)
+            if not is_dicom and not _PICTURE_START.match(start):
+                raise _unrecognised(path, start)
+            if status.st_size > MAX_FILE_BYTES:
+                raise ValueError(f"the file is too large: over {MAX_FILE_BYTES >> 30} GiB")
+            fingerprint = _fingerprint(file, status.st_size)
         header = dicom.read_header(path) if is_dicom else pictures.read_header(path)
         if header is None:
             raise Document(path, "it is a DICOM object that holds no image")
-        fingerprint = _fingerprint(path, status.st_size)
     return replace(header, fingerprint=fingerprint, modified_ns=status.st_mtime_ns)
 
 
@@ -115,11 +146,10 @@ def plain_errors(path: Path) -> Iterator[None]:
         raise UnreadableFile(path, cause) from error
 
 
-def _fingerprint(path: Path, size: int) -> str:
+def _fingerprint(file: BinaryIO, size: int) -> str:
     """From near the middle, counted from the end, since an archive rewrites a file's start."""
-    with path.open("rb") as file:
-        file.seek(-(2 ** (int(0.6 * size).bit_length() - 1)), os.SEEK_END)
-        return hashlib.sha256(file.read(_SAMPLE_BYTES)).hexdigest()[:32]
+    file.seek(-(2 ** (int(0.6 * size).bit_length() - 1)), os.SEEK_END)
+    return hashlib.sha256(file.read(_SAMPLE_BYTES)).hexdigest()[:32]
 
 
 def _unrecognised(path: Path, start: bytes) -> UnreadableFile:
@@ -131,31 +161,48 @@ def _unrecognised(path: Path, start: bytes) -> UnreadableFile:
     return kind(path, "it is not a DICOM, TIFF, PNG, JPEG or PGM image, or it is truncated")
 
 
-def _expand(path: Path, errors: list[UnreadableFile]) -> Iterator[Path]:
+def _expand(path: Path, errors: list[UnreadableFile]) -> Iterator[tuple[str, Stamp]]:
     with plain_errors(path):
         is_folder = path.is_dir()
     if is_folder:
         yield from walk(path, errors)
-    elif path.name.upper() == "DICOMDIR":
-        yield from _listed_in(path)
     else:
-        yield path
+        for file in _listed_in(path) if path.name.upper() == "DICOMDIR" else [path]:
+            yield os.path.realpath(file), _stamp(file)
 
 
-def walk(top: Path, errors: list[UnreadableFile]) -> Iterator[Path]:
-    """Every file in a folder that is neither hidden nor a mask or heatmap of our own."""
+def walk(top: Path, errors: list[UnreadableFile]) -> Iterator[tuple[str, Stamp]]:
+    """Every file in a folder, by its real path, but hidden ones and our own masks and heatmaps.
 
-    def report(error: OSError) -> None:
-        errors.append(UnreadableFile(Path(error.filename), str(error.strerror).lower()))
-
-    seen = set()
-    for folder, folders, names in os.walk(top, onerror=report, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen or OUTPUT_MARKER in names:
-            folders.clear()
+    It keeps to strings, and resolves only links: either would take longer than all the rest.
+    """
+    seen, waiting = set(), [(str(top), os.path.realpath(top))]
+    while waiting:
+        folder, real_folder = waiting.pop()
+        try:
+            entries = {} if real_folder in seen else {e.name: e for e in os.scandir(folder)}
+        except OSError as error:
+            errors.append(UnreadableFile(Path(folder), str(error.strerror).lower()))
             continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        seen.add(real_folder)
+        inner, inside = [], real_folder.rstrip(os.sep) + os.sep
+        for name in () if OUTPUT_MARKER in entries else sorted(entries):
+            if not name.startswith("."):
+                entry = entries[name]
+                real = os.path.realpath(entry) if entry.is_symlink() else inside + name
+                if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
+                    inner.append((entry.path, real))
+                else:
+                    yield real, _stamp(entry)
+        waiting += reversed(inner)
+
+
+def _stamp(file: Path | os.DirEntry[str]) -> Stamp:
+    try:
+        status = file.stat()
+    except OSError:  # reading it will say why
+        return Stamp(os.fspath(file))
+    return Stamp(os.fspath(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _listed_in(dicomdir: Path) -> list[Path]:

@@ -99,6 +99,9 @@ class Header:
             name = self.instance_uid or self.path.name
             object.__setattr__(self, "id", opaque_id(name, self.side, self.view))
 
+    def __hash__(self) -> int:
+        return hash(self.path)  # all the fields would take ten times as long
+
     @property
     def title(self) -> str:
         """As a reader says it: RCC, LMLO."""

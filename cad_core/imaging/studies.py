@@ -32,7 +32,7 @@ class Study:
     def patient(self) -> Patient:
         return self.images[0].patient
 
-    @property
+    @cached_property
     def date(self) -> datetime.date | None:
         return max((image.study_date for image in self.images if image.study_date), default=None)
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 import warnings
-import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-from pydicom import Dataset, config, dcmread, uid
+import imagecodecs
+import numpy as np
+from pydicom import Dataset, FileMetaDataset, config, dcmread, uid
 from pydicom.errors import BytesLengthException
 from pydicom.filereader import read_dataset, read_preamble
 
@@ -17,9 +19,8 @@ from cad_core.imaging.dicom.attributes import number
 from cad_core.imaging.limits import MAX_INFLATED_BYTES, check_size
 
 TRUNCATED = "the file is truncated"
-_UNDEFINED_LENGTH = 0xFFFFFFFF
+UNDEFINED_LENGTH = 0xFFFFFFFF
 _ITEM, _END_OF_ITEMS = (0xFFFE, 0xE000), (0xFFFE, 0xE0DD)
-_CHUNK_BYTES = 2**12
 
 # Readers cannot mend the files that they are sent, and pydicom's warnings quote patient data.
 config.settings.reading_validation_mode = config.IGNORE
@@ -52,25 +53,30 @@ def read_whole(path: Path) -> Dataset:
 
 
 def _read(file: BinaryIO) -> Dataset:
-    deflated = _is_deflated(file)
-    if deflated:
-        _check_inflated_size(file)
+    read_preamble(file, force=True)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, vr, length: tag.group != 2)
+    if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+        return _read_deflated(file, FileMetaDataset(meta))
     file.seek(0)
-    dataset = dcmread(file, stop_before_pixels=not deflated, force=True)
+    dataset: Dataset = dcmread(file, stop_before_pixels=True, force=True)
     implicit, little_endian = dataset.original_encoding
     if not dataset.file_meta.get("TransferSyntaxUID"):
         dataset.file_meta.TransferSyntaxUID = (
             uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
         )
+    check_image(dataset, file, "<" if little_endian else ">")
+    return dataset
+
+
+def check_image(dataset: Dataset, file: BinaryIO, order: str) -> None:
+    """That any image is within the limits, and all there. The file stands at its pixels."""
     if "Rows" in dataset:
-        if not deflated and file.tell() >= os.fstat(file.fileno()).st_size:
+        if file.tell() >= (file_bytes := os.fstat(file.fileno()).st_size):
             raise ValueError(TRUNCATED)
         rows, columns, frames = size(dataset)
         check_size(rows, columns, frames)
-        if not deflated:
-            least_bytes = rows * columns * frames * (number(dataset, "BitsAllocated") or 8) // 8
-            _check_pixels_present(file, "<" if little_endian else ">", least_bytes)
-    return dataset
+        least_bytes = rows * columns * frames * (number(dataset, "BitsAllocated") or 8) // 8
+        _check_pixels_present(file, order, least_bytes, file_bytes)
 
 
 def size(dataset: Dataset) -> tuple[int, int, int]:
@@ -79,23 +85,29 @@ def size(dataset: Dataset) -> tuple[int, int, int]:
     return rows, columns, int(number(dataset, "NumberOfFrames") or 1)
 
 
-def _is_deflated(file: BinaryIO) -> bool:
-    read_preamble(file, force=True)
-    meta = read_dataset(file, False, True, stop_when=lambda tag, vr, length: tag.group != 2)
-    return bool(meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian)
+def _read_deflated(file: BinaryIO, meta: FileMetaDataset) -> Dataset:
+    """With its pixels. pydicom would inflate it without a limit."""
+    dataset = read_dataset(io.BytesIO(_inflate(file.read(MAX_INFLATED_BYTES))), False, True)
+    dataset.file_meta = meta
+    if "Rows" in dataset:
+        check_size(*size(dataset))
+    return dataset
 
 
-def _check_inflated_size(file: BinaryIO) -> None:
-    inflater, inflated = zlib.decompressobj(-zlib.MAX_WBITS), 0
-    while not inflater.eof:
-        if not (chunk := file.read(_CHUNK_BYTES)):
-            raise ValueError(TRUNCATED)
-        inflated += len(inflater.decompress(chunk))
-        if inflated > MAX_INFLATED_BYTES:
-            raise ValueError(f"the file is too large: over {MAX_INFLATED_BYTES >> 20} MiB inflated")
+def _inflate(deflated: bytes) -> memoryview:
+    """libdeflate is over twice as fast as zlib, but must be given the room beforehand."""
+    room = len(deflated)
+    while room < MAX_INFLATED_BYTES:
+        room = min(8 * room + 1024, MAX_INFLATED_BYTES)
+        try:
+            return imagecodecs.deflate_decode(deflated, raw=True, out=np.empty(room, "u1").data)
+        except imagecodecs.DeflateError as error:
+            if "INSUFFICIENT_SPACE" not in str(error):
+                raise ValueError(f"{TRUNCATED} or damaged") from error
+    raise ValueError(f"the file is too large: over {MAX_INFLATED_BYTES >> 20} MiB inflated")
 
 
-def _check_pixels_present(file: BinaryIO, order: str, least_bytes: float) -> None:
+def _check_pixels_present(file: BinaryIO, order: str, least_bytes: float, file_bytes: int) -> None:
     """Steps over the Pixel Data element, where the file stands (PS3.5 7.1 and A.4)."""
 
     def read(layout: str) -> tuple[int, ...]:
@@ -107,8 +119,8 @@ def _check_pixels_present(file: BinaryIO, order: str, least_bytes: float) -> Non
     (length,) = read("4xL")
     if struct.pack(order + "L", length) in (b"OB\0\0", b"OW\0\0", b"OF\0\0", b"OD\0\0", b"UN\0\0"):
         (length,) = read("L")
-    if length != _UNDEFINED_LENGTH:
-        if length < least_bytes or file.tell() + length > os.fstat(file.fileno()).st_size:
+    if length != UNDEFINED_LENGTH:
+        if length < least_bytes or file.tell() + length > file_bytes:
             raise ValueError(TRUNCATED)
         return
     while (item := read("HHL"))[:2] == _ITEM:
