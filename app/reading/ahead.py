@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from app.jobs import Jobs
+from app.reading.arrangement import Arrangement
+from app.reading.camera import Camera, Pair
 from app.reading.exam import Exam
 from app.reading.film import Film
 from cad_core.errors import Progress
@@ -45,7 +48,9 @@ class Ahead(QObject):
         self.decoding, self.analysing = Jobs("Preloading", 1, self), Jobs("Scoring", 1, self)
         self._scores: dict[Header, _Scores] = {}
         self._to_decode: list[Header] = []
-        self._to_score: list[tuple[Header, Sequence[Sweep]]] = []
+        self._to_score: list[Study] = []
+        self._next_images: Sequence[Header] = ()
+        self._is_fitted = True
         self._wanted: set[Header] = set()
         self._is_closed = False
         for jobs in (exam.decoding, exam.analysing, self.decoding, self.analysing):
@@ -77,13 +82,9 @@ class Ahead(QObject):
             studies += earlier
         else:
             studies = studies[: 1 + STUDIES_AHEAD] if settings.works_ahead else []
-        self._to_score, sweeps = [], exam.models.sweeps
-        for study in studies:
-            # The open study is decoded already, so its quick sweep need not wait for a slow one.
-            rounds = [(sweep,) for sweep in sweeps] if study is exam.study else [sweeps]
-            in_scope = [image for image in study.images if not excluded_by_header(image)]
-            self._to_score += [(image, each) for each in rounds for image in in_scope]
+        self._to_score = studies
         images = following[0].images if following and settings.works_ahead else ()
+        self._next_images = images
         first = [place.images[0] for place in places(images, Layout.FOUR) if place.images]
         self._to_decode = first or list(images[:1])
         exam.ready = {image: film for image, film in exam.ready.items() if image in self._to_decode}
@@ -108,19 +109,29 @@ class Ahead(QObject):
             image = self._to_decode.pop(0)
             self.decoding.submit(
                 image,
-                lambda _: exam.open_film(image),
+                partial(self._open, image),
                 partial(self._decoded, image),
                 lambda _: None,  # it is tried again, and reported, when the study is opened
             )
+        elif not self._is_fitted and exam.first_view:
+            self._is_fitted = True
+            next_up = Arrangement(self._next_images, Layout[exam.preferences.now.layout])
+            fit = partial(_fit, next_up, list(exam.ready.values()), *exam.first_view)
+            self.decoding.submit("fit", fit, lambda _: None, lambda _: None)
         elif not (exam.analysing.busy or self.analysing.busy):
             self._score_next()
 
     def _score_next(self) -> None:
-        for image, sweeps in self._to_score:
-            known = self._scores.get(image, (image, {}))[1]
-            if missing := [sweep for sweep in sweeps if sweep not in known]:
-                self._submit(image, missing)
-                return
+        sweeps = self._exam.models.sweeps
+        for study in self._to_score:
+            # The open study is decoded already, so its quick sweep need not wait for a slow one.
+            rounds = [(sweep,) for sweep in sweeps] if study is self._exam.study else [sweeps]
+            for wanted, image in product(rounds, study.images):
+                known = self._scores.get(image, (image, {}))[1]
+                missing = [sweep for sweep in wanted if sweep not in known]
+                if missing and not excluded_by_header(image):
+                    self._submit(image, missing)
+                    return
 
     def _submit(self, image: Header, sweeps: list[Sweep]) -> None:
         film = self._exam.films.get(image.path) or self._exam.ready.get(image)
@@ -132,14 +143,19 @@ class Ahead(QObject):
             lambda _: keep((image, dict.fromkeys(sweeps, _Score()))),
         )
 
+    def _open(self, image: Header, _: Progress) -> Film:
+        self._exam.give_way()
+        return self._exam.open_film(image)
+
     def _decoded(self, image: Header, film: Film) -> None:
         if image in self._wanted:
-            self._exam.ready[image] = film
+            self._exam.ready[image], self._is_fitted = film, False
             self._to_decode = [each for each in self._to_decode if each != image]
 
     def _score(
         self, image: Header, film: Film | None, sweeps: list[Sweep], progress: Progress
     ) -> _Scores:
+        self._exam.give_way()
         film, read = film or self._exam.open_film(image), self._exam.models.runners.read
         found = {sweep: read(sweep, film.mammogram, film.mask, progress) for sweep in sweeps}
         return film.header, {
@@ -164,6 +180,20 @@ class Ahead(QObject):
     def _keep(self, image: Header, scores: _Scores) -> None:
         self._scores[image] = scores[0], self._scores.get(image, (image, {}))[1] | scores[1]
         self.scored.emit()
+
+
+def _fit(
+    arrangement: Arrangement, films: list[Film], viewport_px: Pair, ratio: float, _: Progress
+) -> None:
+    """Resamples the films as they will first be shown. Their pyramids keep the result."""
+    for film in films:
+        arrangement.correct(film.header)
+    shown, camera = [each for each in films if each.header in arrangement.shown], Camera()
+    camera.resize(*viewport_px)
+    camera.frame(shown, arrangement.images)
+    for film in shown:
+        to_device, screen = camera.view(film, ratio)
+        film.pyramid.screenful(to_device, film.hung.orientation, screen)
 
 
 def _kinds_missed(scores: dict[Sweep, _Score]) -> set[Kind]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.reading.film import Film
+from cad_core.imaging.geometry import Box
 from cad_core.imaging.header import Header
 from cad_core.inference.preprocess import ASSUMED_LONG_SIDE_MM
 
@@ -72,9 +73,14 @@ class Camera:
         if film.hung.wall_on_right:
             left = self.viewport_px[0] - left - width_mm * scale
         top = self.viewport_px[1] / 2 - (self.down_mm + height_mm / 2) * scale
-        across, down = np.multiply(self.pixel_mm(film), scale)
+        across, down = (mm * scale for mm in self.pixel_mm(film))
         turn = film.hung.orientation.matrix(film.header.rows, film.header.columns)
         return np.array([[across, 0, left], [0, down, top], [0, 0, 1]]) @ turn
+
+    def view(self, film: Film, device_ratio: float) -> tuple[np.ndarray, Box]:
+        """`to_viewport` and the viewport itself, in the monitor's own pixels."""
+        to_device = np.diag([device_ratio, device_ratio, 1]) @ self.to_viewport(film)
+        return to_device, Box(0, 0, *(side * device_ratio for side in self.viewport_px))
 
     def reset(self) -> None:
         self.px_per_mm, self.depth_mm, self.down_mm = None, 0, 0

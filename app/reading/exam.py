@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from app.jobs import Jobs
 from app.reading.arrangement import Arrangement, Slot
-from app.reading.camera import Camera
+from app.reading.camera import Camera, Pair
 from app.reading.display import Display
 from app.reading.film import Film
 from app.reading.models.analyst import Analyst
@@ -21,7 +23,7 @@ from app.workstation.preferences import Preferences
 from cad_core.curation import corrections, verdicts
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import Reason
-from cad_core.errors import MammoscopeError, UnreadableFile
+from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.hanging import Layout, counterpart, hang
 from cad_core.imaging.header import Header, Side
@@ -33,6 +35,9 @@ from cad_core.reporting.store import ReportStore
 
 FILMS_KEPT = 12
 """Of a larger study and its prior, the rest are decoded when they come on screen."""
+_DECODERS = min(4, max(2, os.cpu_count() or 1))
+_REST_MS, _GATHER_MS = 120, 200
+_PAINT_PATIENCE_S = 0.2
 
 
 class Exam(QObject):
@@ -61,7 +66,17 @@ class Exam(QObject):
         self.models = Models(preferences, self)
         self.analyst = Analyst(self.models, self)
         self.draft = Draft(ReportStore(log.path.parent), self)
-        self.decoding, self.explaining = Jobs("Opening", 2, self), Jobs("Explaining", 1, self)
+        self.decoding = Jobs("Opening", _DECODERS, self)
+        self.explaining = Jobs("Explaining", 1, self)
+        self.first_view: tuple[Pair, float] | None = None
+        """The viewports' size and device ratio when the study opened, as the next one's will be."""
+        self._is_painted = threading.Event()
+        self._is_painted.set()
+        self._gliding = QTimer(self, interval=_REST_MS, singleShot=True)
+        self._gliding.timeout.connect(self.moved)
+        self._arrived: dict[Path, Film] = {}
+        self._gathering = QTimer(self, interval=_GATHER_MS, singleShot=True)
+        self._gathering.timeout.connect(self._settle)
         self.analysing = self.analyst.jobs
         self.analyst.answered.connect(self._analyse)
         self.models.changed.connect(self._change_models)
@@ -78,6 +93,25 @@ class Exam(QObject):
         """The study's own images that are there to be read, with the reader's corrections."""
         paths = {image.path for image in self.study.mammograms} if self.study else set()
         return [image for image in self.arrangement.images if image.path in paths]
+
+    @property
+    def is_gliding(self) -> bool:
+        """Whether the camera is likely to move again at once, so that a draft picture will do."""
+        return self._gliding.isActive()
+
+    def glide(self) -> None:
+        """In place of `moved`, for each step of a drag or of the wheel."""
+        self._gliding.start()
+        self.moved.emit()
+
+    def note_painted(self, device_ratio: float) -> None:
+        if not (self._is_painted.is_set() or self._is_arriving):
+            self.first_view = self.camera.viewport_px, device_ratio
+            QTimer.singleShot(0, self, self._is_painted.set)  # after the other viewports
+
+    def give_way(self) -> None:
+        """For a worker whose result is not yet wanted: it would slow a new study's first paint."""
+        self._is_painted.wait(_PAINT_PATIENCE_S)
 
     def open_film(self, image: Header) -> Film:
         """For a worker."""
@@ -101,6 +135,10 @@ class Exam(QObject):
         self.arrangement = Arrangement((), Layout[self.preferences.now.layout])
         self.display = self.display.for_next_study()
         self.camera.reset()
+        self._arrived = {}
+        self._gliding.stop()
+        if study:
+            self._is_painted.clear()
         self.draft.open(study)
         self.opened.emit()
         self.update(study, priors)
@@ -178,6 +216,10 @@ class Exam(QObject):
             self.corrected.emit(mammogram.header)
             self.choose(film.header)
 
+    @property
+    def _is_arriving(self) -> bool:
+        return any(image.path in self.decoding for image in self.arrangement.shown)
+
     def _save(self, write: Callable[..., None], digest: str, *decision: object) -> bool:
         """Nothing is shown as decided until it is on disk."""
         try:
@@ -189,6 +231,10 @@ class Exam(QObject):
 
     def _settle(self) -> None:
         """Starts whatever work the screen now needs, the images in view first."""
+        self._gathering.stop()
+        while self._arrived:
+            path, self.films[path] = self._arrived.popitem()
+            self.arrangement.correct(self.films[path].header)
         arrangement, shown = self.arrangement, self.arrangement.shown
         arrangement.has_two_models = self.display.model and self.models.is_side_by_side
         pairs = (counterpart(image, arrangement.prior_images) for image in arrangement.images)
@@ -203,7 +249,7 @@ class Exam(QObject):
             if film := self.films.get(path):
                 self._tile(film)
             elif path not in self.decoding and path not in self.unopened:
-                self._decode(own_headers[path])
+                self._decode(own_headers[path], any(image.path == path for image in shown))
         shown = arrangement.shown
         arrangement.seen.update(image.path for image in shown)
         films = [self.films[image.path] for image in shown if image.path in self.films]
@@ -230,19 +276,27 @@ class Exam(QObject):
                 self.failed.emit,
             )
 
-    def _decode(self, image: Header) -> None:
+    def _decode(self, image: Header, is_shown: bool) -> None:
+        def work(_: Progress) -> Film:
+            if not is_shown:
+                self.give_way()
+            return self.open_film(image)
+
         def done(film: Film) -> None:
-            self.films[image.path] = film
-            self.arrangement.correct(film.header)
-            self._settle()
+            """Views that arrive close together are shown together, so that the fit never jumps."""
+            self._arrived[image.path] = film
+            if not self._is_arriving:
+                self._settle()
+            elif not self._gathering.isActive():
+                self._gathering.start()
 
         def failed(error: MammoscopeError) -> None:
             cause = error.cause if isinstance(error, UnreadableFile) else error
             self.unopened[image.path] = f"{image.title} cannot be shown: {cause}"
             self.failed.emit(error)
-            self._analyse()
+            self._settle()
 
-        self.decoding.submit(image.path, lambda _: self.open_film(image), done, failed)
+        self.decoding.submit(image.path, work, done, failed)
 
     def _analyse(self) -> None:
         if self.display.model:

@@ -50,6 +50,7 @@ class Film:
         mammogram = load(header)
         header = corrections.corrected_header(log, mammogram.digest, header)
         automatic = find_breast(mammogram.grey)
+        mammogram.forget_grey()
         threshold = corrections.chosen_threshold(log, mammogram.digest)
         return cls(
             header,

@@ -18,6 +18,7 @@ class Picture:
 
     def __init__(self) -> None:
         self._placed: object = None
+        self._is_draft = False
         self._windowed: object = None
         self._screenful: Screenful | None = None
         self._table = np.empty(0, np.uint8)
@@ -31,10 +32,13 @@ class Picture:
         screen: Box,
         windowing: Windowing,
         local_contrast: bool,
+        is_draft: bool = False,
     ) -> None:
-        if self._placed != (placed := (film.pyramid, to_device.tobytes(), screen, local_contrast)):
-            self._placed, self._image = placed, None
-            self._screenful = film.pyramid.screenful(to_device, film.hung.orientation, screen)
+        placed = film.pyramid, to_device.tobytes(), screen, local_contrast
+        if self._placed != placed or (self._is_draft and not is_draft):
+            self._placed, self._is_draft, self._image = placed, is_draft, None
+            orientation = film.hung.orientation
+            self._screenful = film.pyramid.screenful(to_device, orientation, screen, is_draft)
         if self._windowed != (windowed := (film.pyramid, windowing)):
             self._windowed, self._image = windowed, None
             self._table = film.mammogram.grey_scale.table(windowing.window(film), windowing.invert)

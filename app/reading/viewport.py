@@ -87,13 +87,13 @@ class Viewport(QWidget):
                 self._paint_film(painter, film)
             else:
                 self._paint_absence(painter)
+        self._exam.note_painted(self.devicePixelRatioF())
 
     def _paint_film(self, painter: QPainter, film: Film) -> None:
         exam, ratio = self._exam, self.devicePixelRatioF()
-        to_device = np.diag([ratio, ratio, 1]) @ exam.camera.to_viewport(film)
-        screen = Box(0, 0, self.width() * ratio, self.height() * ratio)
+        to_device, screen = exam.camera.view(film, ratio)
         zoom = np.abs(to_device[:2, :2]).max()
-        self._picture.paint(painter, film, to_device, screen, *self._looks)
+        self._picture.paint(painter, film, to_device, screen, *self._looks, exam.is_gliding)
         hovered_px = self._tile_at(film, self._pointer) if self._pointer is not None else None
         overlays = Overlays(painter, film, self.to_viewport(film))
         heat = heat_source(exam, film, exam.sweeps_in(self.slot))
@@ -195,9 +195,10 @@ class Viewport(QWidget):
             return
         if drag.stroke:
             drag.stroke.reach(self._stored(film, at))
+            exam.moved.emit()
         else:
             exam.camera.pan(film, step.x(), step.y())
-        exam.moved.emit()
+            exam.glide()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, self._drag, film = self._drag, None, self.film
@@ -225,7 +226,7 @@ class Viewport(QWidget):
         elif film:
             factor, at = _WHEEL_ZOOM ** (event.angleDelta().y() / _WHEEL_NOTCH), event.position()
             self._exam.camera.zoom_by(film, factor, (at.x(), at.y()))
-            self._exam.moved.emit()
+            self._exam.glide()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None

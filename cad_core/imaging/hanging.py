@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -57,6 +58,12 @@ class Hung:
 
 def places(images: Sequence[Header], layout: Layout) -> list[Place]:
     """Right breast on the left. A place is left empty rather than filled with another view."""
+    return list(_places(tuple(images), layout))
+
+
+@functools.lru_cache(16)
+def _places(images: tuple[Header, ...], layout: Layout) -> list[Place]:
+    """Remembered, since the window asks a hundred times for each study that it opens."""
     ranked = in_hanging_order(images)
     sides: tuple[Side, Side] = ("R", "L")
     return [

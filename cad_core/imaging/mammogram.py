@@ -36,6 +36,10 @@ class Mammogram:
         """The 8-bit picture in the file's default grey scale: all that masks and models see."""
         return apply_table(self.codes, self.grey_scale.table())
 
+    def forget_grey(self) -> None:
+        """Frees a third of its memory. It is quickly made again."""
+        self.__dict__.pop("grey", None)
+
     @cached_property
     def digest(self) -> str:
         """Names the image by its pixels, so what is said of it survives a move or a new header."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import Image, TiffImagePlugin
 
@@ -15,6 +16,7 @@ from cad_core.imaging.names import parse_name
 
 FORMATS = ("PNG", "JPEG", "TIFF", "PPM")
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm"})
+END_OF_JPEG = b"\xff\xd9"
 _DEEP_MODES = ("I", "F")
 _WHITE_IS_ZERO = 0
 
@@ -50,7 +52,7 @@ def read_pixels(path: Path) -> tuple[np.ndarray, GreyScale, np.ndarray | None]:
         check_size(picture.height, picture.width, 1)
         deep = picture.mode.startswith(_DEEP_MODES)
         if deep or picture.mode == "L":
-            pixels = np.asarray(picture)
+            pixels = _decoded(picture, path)
         elif deep := ";16" in str(picture.tile):  # 16-bit RGB, of which Pillow keeps the top 8
             bgr = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
             if bgr is None:
@@ -58,7 +60,7 @@ def read_pixels(path: Path) -> tuple[np.ndarray, GreyScale, np.ndarray | None]:
             pixels = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)
             colours = cv2.convertScaleAbs(bgr, alpha=255 / max(1, int(bgr.max())))
         elif picture.mode == "RGB":
-            colours = np.asarray(picture)
+            colours = _decoded(picture, path)
             pixels = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
         else:
             black = Image.new("RGBA", picture.size, "black")
@@ -75,6 +77,13 @@ def read_pixels(path: Path) -> tuple[np.ndarray, GreyScale, np.ndarray | None]:
     if not deep:
         windows = (Window.between("As stored", 0, 255), *windows)
     return codes, GreyScale(values, padding, inverse, windows), colours
+
+
+def _decoded(picture: Image.Image, path: Path) -> np.ndarray:
+    """Pillow copies a JPEG's pixels twice, but it alone notices when one ends early."""
+    if picture.format == "JPEG" and (content := path.read_bytes()).endswith(END_OF_JPEG):
+        return imagecodecs.jpeg8_decode(content)
+    return np.asarray(picture)
 
 
 def write_png(path: Path, picture: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -38,17 +38,33 @@ class Screenful:
 class Pyramid:
     def __init__(self, mammogram: Mammogram) -> None:
         self._codes = _halvings(mammogram.codes)
+        self._last: tuple[object, Screenful | None] = None, None
         # A mean of padding and tissue is neither, so padding is tracked apart from the codes.
         self._padding = None
         if (padding := mammogram.grey_scale.padding).any():
             self._padding = _halvings(apply_table(mammogram.codes, padding.astype(np.uint8) * 255))
 
     def screenful(
-        self, to_screen: np.ndarray, orientation: Orientation, screen: Box
+        self, to_screen: np.ndarray, orientation: Orientation, screen: Box, is_draft: bool = False
     ) -> Screenful | None:
-        """The part in view. `to_screen` takes stored pixels to the screen's, by `orientation`."""
+        """The part in view. `to_screen` takes stored pixels to the screen's, by `orientation`.
+
+        A draft, for an image in motion, is several times as quick but a little less sharp.
+        The last that was not one is kept, so a worker can make it beforehand.
+        """
+        view, (last_view, screenful) = (to_screen.tobytes(), screen), self._last
+        if view != last_view:
+            screenful = self._resampled(to_screen, orientation, screen, is_draft)
+            if not is_draft:
+                self._last = view, screenful
+        return screenful
+
+    def _resampled(
+        self, to_screen: np.ndarray, orientation: Orientation, screen: Box, is_draft: bool
+    ) -> Screenful | None:
         zoom = np.abs(to_screen[:2, :2]).max()
-        level = min(len(self._codes) - 1, max(0, math.floor(-math.log2(zoom) + 1e-6)))
+        level = math.floor(-math.log2(zoom) + (0.5 if is_draft else 1e-6))
+        level = min(len(self._codes) - 1, max(0, level))
         to_screen = to_screen @ np.diag([2**level, 2**level, 1])
         x, y, width, height = screen.transformed(np.linalg.inv(to_screen))
         part = Box(
@@ -62,9 +78,11 @@ class Pyramid:
 
         def fitted(levels: list[np.ndarray]) -> np.ndarray:
             size = (columns, rows) if orientation.transpose else (rows, columns)
-            return np.ascontiguousarray(
-                orientation.apply(resize(levels[level][part.slices], *size))
-            )
+            shown = levels[level][part.slices]
+            shown = cv2.resize(shown, size[::-1]) if is_draft else resize(shown, *size)
+            # OpenCV mirrors seven times as fast as NumPy does.
+            shown = replace(orientation, flip_x=False).apply(shown)
+            return cv2.flip(shown, 1) if orientation.flip_x else np.ascontiguousarray(shown)
 
         unpadded = None
         if self._padding:

@@ -60,6 +60,7 @@ class Runners:
                 progress(0, 1)
                 runner = self.load(sweep.pack)
                 analysis = analyze(mammogram, mask, runner, manifest, None, progress, [sweep.look])
+                mammogram.forget_grey()
                 cache.keep(entry, analysis)
         return analysis
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import partial
 
@@ -12,6 +13,8 @@ from pydicom.pixels import get_decoder
 from pydicom.pixels.decoders.base import DecodeRunner
 from pydicom.pixels.utils import _get_jpg_parameters
 
+from cad_core.imaging.pictures import END_OF_JPEG
+
 PLUGIN = "imagecodecs"
 SYNTAXES = (
     *uid.JPEGTransferSyntaxes,
@@ -20,14 +23,15 @@ SYNTAXES = (
     uid.RLELossless,
 )
 DECODER_DEPENDENCIES = dict.fromkeys(SYNTAXES, (PLUGIN,))
-_END_OF_IMAGE = b"\xff\xd9"
+_THREADS = min(8, os.cpu_count() or 1)
+"""For JPEG 2000, which is ten times as slow as the others and alone can use several."""
 
 
 def is_available(syntax: str) -> bool:
     return syntax in SYNTAXES
 
 
-def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
+def decode_frame(source: bytes, runner: DecodeRunner) -> bytes | memoryview:
     syntax, samples = runner.transfer_syntax, runner.samples_per_pixel
     dtype = runner.pixel_dtype
     if syntax == uid.RLELossless:
@@ -35,7 +39,7 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
         size = runner.rows * runner.columns * samples * dtype.itemsize
         return bytes(imagecodecs.dicomrle_decode(source, dtype, out=size))
     # The JPEG library paints a missing end grey without complaint.
-    if _END_OF_IMAGE not in source[-64:] and _END_OF_IMAGE not in source.rstrip(b"\0")[-64:]:
+    if END_OF_JPEG not in source[-64:] and END_OF_JPEG not in source.rstrip(b"\0")[-64:]:
         raise ValueError("the compressed image ends early")
     shape = (runner.rows, runner.columns, samples)[: 3 if samples > 1 else 2]
     if samples > 1:
@@ -48,7 +52,8 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
     # Decoding into an array of the header's size refuses a stream that claims a larger one.
     if syntax in uid.JPEG2000TransferSyntaxes:
         kind = "i" if runner.get_option("j2k_is_signed") else "u"
-        bits, decode = runner.get_option("j2k_precision"), imagecodecs.jpeg2k_decode
+        bits = runner.get_option("j2k_precision")
+        decode = partial(imagecodecs.jpeg2k_decode, numthreads=_THREADS)
     elif syntax in uid.JPEGLSTransferSyntaxes:
         kind, bits, decode = "u", runner.get_option("jls_precision"), imagecodecs.jpegls_decode
     else:
@@ -56,7 +61,7 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes:
         if samples > 1 and not is_lossy_jpeg:
             decode = partial(decode, colorspace="RGB", outcolorspace="RGB")
     pixels = decode(source, out=np.empty(shape, f"{kind}{1 if bits <= 8 else 2}"))
-    return bytes(pixels.astype(f"{kind}{dtype.itemsize}", copy=False).data)
+    return pixels.astype(f"{kind}{dtype.itemsize}", copy=False).data.cast("B")
 
 
 for _syntax in SYNTAXES:
