@@ -66,6 +66,10 @@ class Ahead(QObject):
         }
         return study_scores(views)
 
+    def has_begun(self, study: Study) -> bool:
+        """A quick way to pass over the thousands that have no score yet."""
+        return not self._scores.keys().isdisjoint(study.images)
+
     def not_examined(self, study: Study) -> set[Kind]:
         """The kinds that a model in use seeks, but could not in one of the views."""
         return {

@@ -36,6 +36,7 @@ class Worklist(QWidget):
         self.studies: list[Study] = []
         """As listed."""
         self._row_open = -1
+        self._wanted, self._sought = "", list[str]()
         self._case_numbers: dict[Hashable, int] = {}
         self.search = QLineEdit(placeholderText="Name, id or date", clearButtonEnabled=True)
         self.status = Choice(list(Status), "All")
@@ -178,7 +179,9 @@ class Worklist(QWidget):
         return False, 0, study.patient.title.casefold()
 
     def _score(self, study: Study) -> float | None:
-        return None if self._is_partial(study) else self._ahead.scores(study).study
+        if self._is_partial(study) or not self._ahead.has_begun(study):
+            return None
+        return self._ahead.scores(study).study
 
     def _is_partial(self, study: Study) -> bool:
         folders = self._library.partial_folders

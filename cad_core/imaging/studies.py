@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from cad_core.imaging.header import Header, Label, Patient, opaque_id
 
@@ -122,5 +122,6 @@ def without_copies(headers: Iterable[Header]) -> list[Header]:
     return list(kept.values())
 
 
+@lru_cache(16)
 def is_placeholder(patient_id: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", patient_id.upper())))

@@ -34,7 +34,8 @@ if unknown := set(options.names) - {*USUAL, *ON_REQUEST}:
 print(Row("Work", "Mammoscope", "Baseline", "Ratio", "Target"), Row(*["---"] * 5), sep="\n")
 failed = False
 with tempfile.TemporaryDirectory() as scratch:
-    bench = Bench(Path(scratch), options.inputs or Path(scratch), options.quick, options.cpu)
+    (inputs := options.inputs or Path(scratch)).mkdir(exist_ok=True)
+    bench = Bench(Path(scratch), inputs.resolve(), options.quick, options.cpu)
     for name in options.names:
         sys.stdout.flush()
         process = multiprocessing.get_context("spawn").Process(

@@ -3,7 +3,9 @@
 import datetime
 import functools
 import random
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import cv2
 import imagecodecs
@@ -13,7 +15,6 @@ from pydicom import uid
 from pydicom.datadict import DicomDictionary
 from pydicom.encaps import encapsulate
 
-from cad_core.curation.storage import staged
 from cad_core.imaging.samples import sample_exams
 from tests.support.images import item, write_dicom
 
@@ -45,9 +46,8 @@ def kept(make):
     def folder_of(bench, *arguments):
         folder = bench.inputs / " ".join(map(str, (make.__name__, *arguments)))
         if not folder.exists():
-            with staged(folder) as draft:
-                draft.mkdir()
-                make(draft, *arguments)
+            make(draft := Path(tempfile.mkdtemp(dir=bench.inputs)), *arguments)
+            draft.rename(folder)
         return folder
 
     return folder_of
@@ -79,6 +79,12 @@ def exam(folder, shape, syntax=uid.JPEGLosslessSV1, patient="A", year=2024, repe
             patient,
             year,
         )
+
+
+@kept
+def one_view(folder, shape):
+    pixels = cv2.resize(pictures(FILM)[1], shape[::-1])
+    write_view(folder / "view", pixels, uid.JPEGLosslessSV1, *VIEWS[1], "A")
 
 
 @kept

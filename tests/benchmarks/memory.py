@@ -11,19 +11,24 @@ MOST_MB = 1500
 _FRAMES, _SMALL = 100, (900, 720)
 
 
-def first_frame(bench, folder, another):
-    frame_mb = 2 * DIGITAL[0] * DIGITAL[1] / 1e6
+def added_by_opening(bench, path):
     with Window(bench) as window:
-        window.open(another)
         forget_peak()
         before = resident_mb()
-        window.open(folder)
-        added = resident_mb(peak=True) - before
-    frames = added / frame_mb
+        window.open(path)
+        return resident_mb(peak=True) - before
+
+
+def first_frame(bench):
+    one, all_frames = (
+        in_new_process(added_by_opening, bench, stack(bench, DIGITAL, n)) for n in (1, _FRAMES)
+    )
+    frame_mb = 2 * DIGITAL[0] * DIGITAL[1] / 1e6
     return Row(
-        f"Memory to show the first of {_FRAMES} frames",
-        f"{added:.0f} MB, {frames:.1f} frames' worth",
-        target=judged("A few frames", frames <= 5),
+        f"Memory to show the first of {_FRAMES} frames, each of {frame_mb:.0f} MB",
+        f"{all_frames:.0f} MB",
+        f"One frame alone: {one:.0f} MB",
+        target=judged("A few frames", all_frames - one <= 3 * frame_mb),
     )
 
 
@@ -64,7 +69,7 @@ def with_every_model(bench, folders):
 
 
 def rows(bench):
-    yield in_new_process(first_frame, bench, stack(bench, DIGITAL, _FRAMES), exam(bench, _SMALL))
+    yield first_frame(bench)
     yield in_new_process(in_a_row, bench, archive(bench, bench.count(200), _SMALL))
     whose = ("A", 2024), ("A", 2022), ("B", 2024)
     folders = [exam(bench, FILM, uid.JPEGLosslessSV1, *each) for each in whose]

@@ -2,10 +2,12 @@
 
 from pydicom import uid
 
-from tests.benchmarks.inputs import DIGITAL, FILM, archive, exam, stack
+from tests.benchmarks.inputs import DIGITAL, FILM, archive, exam, one_view, stack
 from tests.benchmarks.timing import Row, forget_peak, in_new_process, resident_mb, spelt
 from tests.benchmarks.window import Window
-from tests.benchmarks.worklist import SHAPE
+
+_FRAME, _LISTED = (900, 720), (64, 48)
+"""Small, to spare the disk."""
 
 
 def cost(bench, paths, with_model):
@@ -22,7 +24,7 @@ def cost(bench, paths, with_model):
 def rows(bench):
     def view(scale):
         shape = tuple(round(side * scale**0.5) for side in FILM)
-        return [exam(bench, shape, uid.JPEGLosslessSV1) / "LCC.dcm"]
+        return [one_view(bench, shape)]
 
     def study(scale):
         return [exam(bench, DIGITAL, uid.JPEGLosslessSV1, "A", 2024, n) for n in range(scale)]
@@ -31,11 +33,11 @@ def rows(bench):
         "A view of 122 megapixels, to findings": (view, True),
         "A study of 40 views, to findings": (study, True),
         "A stack of 1,000 frames, to the screen": (
-            lambda n: [stack(bench, DIGITAL, 100 * n)],
+            lambda n: [stack(bench, _FRAME, 100 * n)],
             False,
         ),
         f"A worklist of {40 * bench.count(5000):,} files": (
-            lambda n: [archive(bench, n * bench.count(5000), SHAPE)],
+            lambda n: [archive(bench, n * bench.count(5000), _LISTED)],
             False,
         ),
     }

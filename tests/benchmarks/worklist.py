@@ -36,6 +36,8 @@ def listed(bench, folder, home=None):
 def rows(bench):
     for studies in (bench.count(500), bench.count(5000)):
         folder, work = archive(bench, studies, SHAPE), f"Worklist of {4 * studies:,} files"
+        for path in folder.glob("*/*"):  # so that neither side waits for the disk
+            path.read_bytes()
         loop = {"pydicom": bench.seconds(lambda folder=folder: by_pydicom(folder))}
         first, home = listed(bench, folder)
         is_judged = studies == bench.count(5000)

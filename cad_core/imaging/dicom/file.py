@@ -87,7 +87,8 @@ def size(dataset: Dataset) -> tuple[int, int, int]:
 
 def _read_deflated(file: BinaryIO, meta: FileMetaDataset) -> Dataset:
     """With its pixels. pydicom would inflate it without a limit."""
-    dataset = read_dataset(io.BytesIO(_inflate(file.read(MAX_INFLATED_BYTES))), False, True)
+    deflated = file.read(min(MAX_INFLATED_BYTES, os.fstat(file.fileno()).st_size))
+    dataset = read_dataset(io.BytesIO(_inflate(deflated)), False, True)
     dataset.file_meta = meta
     if "Rows" in dataset:
         check_size(*size(dataset))

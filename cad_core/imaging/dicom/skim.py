@@ -38,6 +38,7 @@ _explicit, _implicit = struct.Struct("<L2sH").unpack_from, struct.Struct("<LL").
 def skim_attributes(path: Path) -> Dataset:
     """Like `read_attributes`, but only for `get`, `in`, `len` and `file_meta`. Values are shared.
 
+    An attribute that may be US or SS comes as bytes if the file does not say which.
     Any file but a well-formed little-endian image is left to pydicom, which mends what it can.
     """
     with path.open("rb", buffering=0) as file:

@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 from pydicom import Dataset, dcmread, uid
+from pydicom.datadict import dictionary_VR, keyword_dict
 
 from cad_core.imaging.dicom.attributes import values
 from cad_core.imaging.dicom.file import read_attributes
 from cad_core.imaging.dicom.skim import skim_attributes
 from tests.support.images import item, write_dicom
+
+pytestmark = pytest.mark.filterwarnings("ignore:::pydicom")
 
 
 def write_nested(path, syntax=uid.ExplicitVRLittleEndian, undefined=(True, True), blob=0):
@@ -31,7 +34,7 @@ def write_nested(path, syntax=uid.ExplicitVRLittleEndian, undefined=(True, True)
 def assert_same(path):
     skimmed, read = skim_attributes(path), read_attributes(path)
     assert len(skimmed) == len(read)
-    for keyword in set(read.dir()) - {"PixelData"}:
+    for keyword in (k for k in read.dir() if k in keyword_dict and " or " not in dictionary_VR(k)):
         assert values(skimmed, keyword) == values(read, keyword), keyword
     return skimmed
 
