@@ -21,6 +21,7 @@ from cad_core.reporting.store import ReportStore
 from cad_core.workstation import cache
 from cad_core.workstation.disk import size_of
 from cad_core.workstation.inbox import Inbox
+from cad_core.workstation.listings import forget_listings
 from cad_core.workstation.outbox import Outbox
 from cad_core.workstation.settings import Retention
 
@@ -94,6 +95,7 @@ def remove_patient(home: Path, studies: Sequence[Study]) -> list[str]:
     own = {image.path for image in images if image.path.parent.parent == inbox.folder}
     for path in own:
         path.unlink(missing_ok=True)
+    forget_listings(home)
     for folder in {path.parent for path in own}:
         if not _studies_in(folder):  # a wrongly shared study UID may have put another patient here
             _delete(folder)

@@ -3,8 +3,10 @@ import os
 import pytest
 
 from cad_core.imaging import files
+from cad_core.imaging.studies import group_studies
 from cad_core.workstation import listings
 from cad_core.workstation.listings import forget_listings, scan_remembering
+from cad_core.workstation.retention import remove_patient
 from tests.support.images import write_exam, write_view
 
 
@@ -54,4 +56,10 @@ def test_names_are_kept_only_of_large_outside_folders_and_can_be_erased(tmp_path
         path.unlink()
     assert [name for name in (b"Few", b"Received", b"Many") if name in stored(home)] == [b"Many"]
     forget_listings(home)
+    assert b"Many" not in stored(home)
+
+
+def test_removing_a_patient_erases_the_listings(tmp_path, home, read):
+    write_exam(tmp_path, PatientName="Many")
+    remove_patient(home, group_studies(scan_remembering(home, [tmp_path]).headers))
     assert b"Many" not in stored(home)
