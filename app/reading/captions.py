@@ -49,7 +49,7 @@ def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
 
 
 def technical_lines(exam: Exam, slot: Slot, film: Film, zoom: float, heat_note: str) -> list[Line]:
-    display, header, lines = exam.display, film.header, []
+    display, lines = exam.display, []
     if film.mask.problem and (display.grid or display.mask.value):
         lines.append(Line(f"Mask failed: {film.mask.problem}", theme.FAULT))
     if display.model and exam.is_current(film):
@@ -61,7 +61,7 @@ def technical_lines(exam: Exam, slot: Slot, film: Film, zoom: float, heat_note: 
     if not display.corner_text:
         return lines
     if display.technique:
-        lines += [Line(text) for text in header.technique or ("No technique stated",)]
+        lines += [Line(text) for text in film.mammogram.technique or ("No technique stated",)]
     if spacing := film.mammogram.spacing:
         sizes = " x ".join(dict.fromkeys(f"{mm:.3g}" for mm in spacing.mm))
         lines.append(Line(f"{sizes} mm, {spacing.source}"))

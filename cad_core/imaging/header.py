@@ -87,7 +87,6 @@ class Header:
     labels: frozenset[Label] = frozenset()
     patient_orientation: tuple[str, str] | None = None
     spacing: Spacing | None = None
-    technique: tuple[str, ...] = ()
     fingerprint: str = ""
     """Of a sample of the file's pixel data: it tells a copy from another image of the same name."""
     modified_ns: int | None = field(default=None, compare=False)

@@ -25,6 +25,7 @@ class Mammogram:
     frame: int = 0
     coloured_share: float = 0.0
     frame_spacing: Spacing | None = None
+    technique: tuple[str, ...] = ()
 
     @property
     def spacing(self) -> Spacing | None:
@@ -56,12 +57,13 @@ def load(header: Header, frame: int | None = None) -> Mammogram:
         if header.is_dicom:
             from cad_core.imaging.dicom.pixels import read_pixels
 
-            codes, grey_scale, colours, spacing = read_pixels(header.path, frame)
+            codes, grey_scale, colours, spacing, technique = read_pixels(header.path, frame)
         else:
-            (codes, grey_scale, colours), spacing = pictures.read_pixels(header.path), None
+            codes, grey_scale, colours = pictures.read_pixels(header.path)
+            spacing, technique = None, ()
         if codes.shape != (header.rows, header.columns):
             raise ValueError(CHANGED)
     coloured = (
         0.0 if colours is None else (np.ptp(colours[::8, ::8], axis=2) > _COLOUR_SPREAD).mean()
     )
-    return Mammogram(header, codes, grey_scale, frame, float(coloured), spacing)
+    return Mammogram(header, codes, grey_scale, frame, float(coloured), spacing, technique)

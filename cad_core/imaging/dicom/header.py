@@ -8,25 +8,18 @@ from pathlib import Path
 from pydicom import Dataset, uid
 from pydicom.valuerep import PersonName
 
-from cad_core.imaging.dicom.attributes import date, items, number, text
-from cad_core.imaging.dicom.file import TRUNCATED, read_attributes, size
+from cad_core.imaging.dicom.attributes import date, text
+from cad_core.imaging.dicom.file import TRUNCATED, size
+from cad_core.imaging.dicom.skim import skim_attributes
 from cad_core.imaging.dicom.spacing import read_spacing
 from cad_core.imaging.dicom.views import read_labels, read_side, read_view
 from cad_core.imaging.header import Header, Label, Patient
 from cad_core.imaging.names import CBIS_ISSUER, parse_cbis_id, parse_name
 
-_TECHNIQUE = (
-    ("KVP", "{:.0f} kVp", 1),
-    ("ExposureInuAs", "{:.0f} mAs", 0.001),
-    ("CompressionForce", "{:.0f} N", 1),
-    ("BodyPartThickness", "{:.0f} mm thick", 1),
-    ("OrganDose", "{:.2f} mGy", 100),
-)
-
 
 def read_header(path: Path) -> Header | None:
     """None for a report, a DICOMDIR or any other object that is not an image."""
-    dataset = read_attributes(path)
+    dataset = skim_attributes(path)
     if "Rows" not in dataset:
         sop_class = text(dataset.file_meta, "MediaStorageSOPClassUID") or text(
             dataset, "SOPClassUID"
@@ -57,7 +50,6 @@ def read_header(path: Path) -> Header | None:
         labels=labels,
         patient_orientation=(orientation[1], orientation[2]) if orientation else None,
         spacing=read_spacing(dataset),
-        technique=_technique(dataset),
     )
 
 
@@ -71,16 +63,3 @@ def read_patient(dataset: Dataset) -> Patient:
         ", ".join(filter(None, (name.family_name, given))) or str(name).strip("^ "),
         date(dataset, "PatientBirthDate"),
     )
-
-
-def _technique(dataset: Dataset) -> tuple[str, ...]:
-    source = next(iter(items(dataset, "XRay3DAcquisitionSequence")), dataset)
-    beam = "/".join(
-        filter(None, (text(source, k) for k in ("AnodeTargetMaterial", "FilterMaterial")))
-    )
-    figures = [
-        form.format(value * factor)
-        for keyword, form, factor in _TECHNIQUE
-        if (value := number(source, keyword))
-    ]
-    return tuple(filter(None, (beam.title(), *figures)))

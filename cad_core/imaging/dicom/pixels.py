@@ -13,14 +13,15 @@ from cad_core.imaging.dicom import codecs
 from cad_core.imaging.dicom.attributes import functional_group, items, number, numbers, text, values
 from cad_core.imaging.dicom.file import read_attributes, read_whole
 from cad_core.imaging.dicom.spacing import frame_spacing
+from cad_core.imaging.dicom.technique import read_technique
 from cad_core.imaging.greyscale import GreyScale, Window, automatic_windows, encode
 from cad_core.imaging.header import Spacing
 
 
 def read_pixels(
     path: Path, frame: int
-) -> tuple[np.ndarray, GreyScale, np.ndarray | None, Spacing | None]:
-    """The codes, their grey scale, any colours, and any spacing that is the frame's own."""
+) -> tuple[np.ndarray, GreyScale, np.ndarray | None, Spacing | None, tuple[str, ...]]:
+    """The codes, their grey scale, any colours, any spacing of the frame's own, the technique."""
     dataset = read_attributes(path)
     pixels, colours = _decode(path, dataset, frame), None
     photometric = text(dataset, "PhotometricInterpretation")
@@ -47,6 +48,7 @@ def read_pixels(
         GreyScale(modality, padding, inverse, windows),
         colours,
         frame_spacing(dataset, frame),
+        read_technique(dataset),
     )
 
 
