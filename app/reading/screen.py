@@ -170,6 +170,7 @@ class ReadingScreen(Page):
         for each in (self.ahead, self.link, self.upkeep, self.watcher.jobs, self.player.jobs):
             each.close()
         self.exam.explaining.close()
+        self.exam.draft.noting.close(finish=True)
         super().shut_down()
 
     @property

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
+from app.jobs import Jobs
 from app.reading.film import Film, Proposal
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.header import Header
@@ -27,6 +28,7 @@ class Draft(QObject):
     def __init__(self, store: ReportStore, parent: QObject) -> None:
         super().__init__(parent)
         self._store = store
+        self.noting = Jobs("Noting", 1, self)
         self._statuses, self._covered = store.statuses(), store.covered()
         self.open(None)
 
@@ -140,16 +142,25 @@ class Draft(QObject):
         is_whole = len(film.frames_seen) == film.header.frames
         if is_whole and self.viewed.get(film.header.id) != film.digest:
             self.viewed[film.header.id] = film.digest
-            self._try(lambda study: self._store.note_viewed(study, film.header, film.digest))
+            self._note(self._store.note_viewed, film.header, film.digest)
 
     def note_compared(self, date: datetime.date) -> None:
         if date not in self.compared:
             self.compared.add(date)
-            self._try(lambda study: self._store.note_compared(study, date))
+            self._note(self._store.note_compared, date)
 
     def accepted_as(self, proposal: Proposal) -> Lesion | None:
         marks = self.marks_on(proposal.film)
         return next((each for _, each, m in marks if m.is_of(*proposal.origin)), None)
+
+    def _note(self, write: Callable[..., None], *what: object) -> None:
+        """On a worker: to flush four views' notes to disk would hold up their first paint."""
+
+        def failed(error: MammoscopeError) -> None:
+            self.failed.emit(MammoscopeError(f"Not saved: {error}"))
+
+        if study := self.study:
+            self.noting.submit(object(), lambda _: write(study, *what), lambda _: None, failed)
 
     def _travel(self, source: list[Report], sink: list[Report]) -> None:
         before = self.report
