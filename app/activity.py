@@ -24,7 +24,7 @@ class Activity(QWidget):
         row.setContentsMargins(0, 0, 0, 0)
         for widget in (self._title, self._bar, stop):
             row.addWidget(widget)
-        self._timer = QTimer(self, interval=100)
+        self._timer = QTimer(self, interval=100, singleShot=True)
         self._timer.timeout.connect(self._refresh)
         for each in jobs:
             each.changed.connect(self._refresh)
@@ -32,10 +32,11 @@ class Activity(QWidget):
 
     def _refresh(self) -> None:
         busy = next((each for each in self._jobs if each.busy), None)
-        self.setVisible(busy is not None)
         if busy:
             self._title.setText(f"{busy.title}…")
-            self._bar.setValue(round(100 * busy.share_done))
-            self._timer.start()
+            if not self._timer.isActive():  # each new value repaints the whole window at once
+                self._bar.setValue(round(100 * busy.share_done))
+                self._timer.start()
         else:
             self._timer.stop()
+        self.setVisible(busy is not None)

@@ -21,13 +21,13 @@ _AIR_UNSEEN_SEEN = np.array([(0, 0, 0, 60), (90, 94, 100, 200), (52, 128, 140, 2
 def draw_coverage(painter: QPainter, film: Film, in_view_px: Box) -> None:
     """On the side away from the chest wall, where it hides the least tissue."""
     coverage, turn, room = film.coverage, film.hung.orientation, painter.window()
-    cells = turn.apply(coverage.breast * (1 + coverage.seen))
+    cells = turn.apply(coverage.breast.view(np.uint8) + (coverage.breast & coverage.seen))
     zoom = _SIDE_PX / max(cells.shape)
     width, height = cells.shape[1] * zoom, cells.shape[0] * zoom
     right = not film.hung.wall_on_right
     x = room.width() - MARGIN_PX - width if right else MARGIN_PX
     whole = QRectF(x, (room.height() - height) * 0.65, width, height)
-    painter.drawImage(whole, to_image(_AIR_UNSEEN_SEEN[cells]))
+    painter.drawImage(whole, to_image(_AIR_UNSEEN_SEEN.take(cells[::2, ::2], axis=0)))
     to_map = np.diag([zoom, zoom, 1]) @ turn.matrix(*coverage.breast.shape) @ coverage.to_cells
     painter.setPen(QColor(theme.TEXT))
     painter.drawRect(QRectF(*in_view_px.transformed(to_map)).translated(whole.topLeft()) & whole)
