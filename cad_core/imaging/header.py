@@ -89,6 +89,7 @@ class Header:
     spacing: Spacing | None = None
     fingerprint: str = ""
     """Of a sample of the file's pixel data: it tells a copy from another image of the same name."""
+    transfer_syntax: str = ""
     modified_ns: int | None = field(default=None, compare=False)
     id: str = ""
     """Names the image within its study, and stays when a reader corrects its side and view."""

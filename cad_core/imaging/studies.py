@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from cad_core.imaging.header import Header, Label, Patient, opaque_id
 
@@ -114,12 +115,23 @@ def group_studies(headers: Iterable[Header]) -> list[Study]:
 
 def without_copies(headers: Iterable[Header]) -> list[Header]:
     """The first of each image that is in several files, as after both a CD and a retrieval."""
-    kept: dict[Hashable, Header] = {}
+    kept: list[Header] = []
+    namesakes: dict[Hashable, list[Header]] = {}
     for each in headers:
-        kept.setdefault(
-            (each.patient, each.study_uid or each.path, each.id, each.fingerprint), each
-        )
-    return list(kept.values())
+        others = namesakes.setdefault((each.patient, each.study_uid or each.path, each.id), [])
+        if not any(_is_copy(each, other) for other in others):
+            others.append(each)
+            kept.append(each)
+    return kept
+
+
+def _is_copy(image: Header, other: Header) -> bool:
+    """A UID alone does not tell: some anonymisers give a view and its repeat the same one."""
+    if image.fingerprint == other.fingerprint:
+        return True
+    facts = attrgetter("rows", "columns", "frames", "acquired", "labels")
+    is_recoded = image.transfer_syntax != other.transfer_syntax
+    return bool(image.instance_uid) and is_recoded and facts(image) == facts(other)
 
 
 @lru_cache(16)

@@ -50,6 +50,7 @@ def read_header(path: Path) -> Header | None:
         labels=labels,
         patient_orientation=(orientation[1], orientation[2]) if orientation else None,
         spacing=read_spacing(dataset),
+        transfer_syntax=text(dataset.file_meta, "TransferSyntaxUID"),
     )
 
 

@@ -11,6 +11,7 @@ from app.reading.captions import identity_lines
 from cad_core.errors import UnreadableFile
 from cad_core.imaging.files import read_header
 from cad_core.imaging.mammogram import load
+from cad_core.imaging.studies import without_copies
 from cad_core.reporting.dicom.objects import dicom_files
 from cad_core.reporting.report import Signed
 from cad_core.reporting.results import reader_results
@@ -104,6 +105,7 @@ def test_a_report_is_written_although_an_image_is_open_in_two_encodings(tmp_path
     write_view(tmp_path / "cd", SOPInstanceUID="1.2.9", SeriesInstanceUID="1.2.8")
     assert output_of("dcmcjpls", tmp_path / "cd", tmp_path / "pacs")[0] == 0
     study = study_of(tmp_path)
+    assert len(without_copies(study.images)) == 1
     results = reader_results(study, report_on(study.images[0]), study.images)
     assert [name.split("-")[1] for name, _ in dicom_files(results, {})] == ["SR", "DOC", "PR"]
 
