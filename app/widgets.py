@@ -64,35 +64,28 @@ def choice(entries: Iterable[tuple[str, object]], on_choice: Callable[[], object
     return made
 
 
-def row_of(*widgets: QWidget | None) -> QHBoxLayout:
-    """None is a stretch."""
-    row = QHBoxLayout()
-    for widget in widgets:
-        if widget is None:
-            row.addStretch()
-        else:
-            row.addWidget(widget)
-    return row
-
-
 def row(*widgets: QWidget | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    """`row_of`, spaced as `column` is."""
-    return _spaced(row_of(*widgets), margin, spacing)
+    return _filled(QHBoxLayout(), widgets, margin, spacing, stretch=0)
 
 
 def column(*parts: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    layout = QVBoxLayout()
+    return _filled(QVBoxLayout(), parts, margin, spacing, stretch=1)
+
+
+def _filled(
+    layout: QBoxLayout,
+    parts: Iterable[QWidget | QBoxLayout | None],
+    margin: int,
+    spacing: int,
+    stretch: int,
+) -> QBoxLayout:
     for part in parts:
         if isinstance(part, QWidget):
             layout.addWidget(part)
         elif part is STRETCH:
-            layout.addStretch(1)
+            layout.addStretch(stretch)
         elif part:
             layout.addLayout(part)
-    return _spaced(layout, margin, spacing)
-
-
-def _spaced(layout: QBoxLayout, margin: int, spacing: int) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
     return layout

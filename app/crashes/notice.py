@@ -15,7 +15,7 @@ from PySide6.QtCore import QLockFile, QObject, Qt, Signal
 from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
 
 from app.crashes.log import keep, log_folder, watch_for_crashes
-from app.widgets import button, label, pop_up, row_of
+from app.widgets import STRETCH, button, label, pop_up, row
 from cad_core.workstation.disk import private_folder
 
 
@@ -36,7 +36,7 @@ class CrashNotice(QDialog):
         # Not the default button: a reader who is typing must not dismiss it unseen.
         close = button("Close", self.accept)
         close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        column.addLayout(row_of(None, close))
+        column.addLayout(row(STRETCH, close))
 
 
 class _Messenger(QObject):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QVBoxLayout, QWidget
 
-from app.widgets import button, label, letters_px, row_of
+from app.widgets import STRETCH, button, label, letters_px, row
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.studies import Study
 
@@ -21,7 +21,7 @@ class Question(QDialog):
         self.fields.setVerticalSpacing(9)
         self.action = button(action, self._answer, role)
         self.cancel = button("Cancel", self.reject)
-        self.buttons = row_of(None, self.cancel, self.action)
+        self.buttons = row(STRETCH, self.cancel, self.action)
         column = QVBoxLayout(self)
         column.setContentsMargins(18, 16, 18, 14)
         column.addLayout(self.fields, 1)

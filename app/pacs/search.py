@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTreeWidgetItem, QWi
 from app.forms.fields import Choice
 from app.forms.question import Question
 from app.pacs.link import Link, connect
-from app.widgets import button, label, letters_px, row_of, table
+from app.widgets import button, label, letters_px, row, table
 from cad_core.pacs.query import MOST_MATCHES, Match, Query
 from cad_core.workstation.settings import Settings
 
@@ -36,7 +36,7 @@ class Search(Question):
         self.table.itemDoubleClicked.connect(self.action.click)
         self.table.itemSelectionChanged.connect(self._offer)
         self.state = label(role="quiet", wrap=False)
-        self.fields.addRow(row_of(self.server, *lines, self.days, button("Search", self.search)))
+        self.fields.addRow(row(self.server, *lines, self.days, button("Search", self.search)))
         self.fields.addRow(self.table)
         self.buttons.insertWidget(0, self.state)
         self.buttons.insertWidget(2, self.priors)
@@ -64,9 +64,9 @@ class Search(Question):
     def act(self) -> None:
         """The first opens when it has come; the others join the worklist."""
         rows = sorted(map(self.table.indexOfTopLevelItem, self.table.selectedItems()))
-        for row in rows:
+        for line in rows:
             priors = int(self.priors.value)
-            self._link.retrieve(self._server, self._matches[row], priors, row == rows[0])
+            self._link.retrieve(self._server, self._matches[line], priors, line == rows[0])
 
     def _found(self, matches: list[Match]) -> None:
         count = f"{len(matches) or 'No'} {'study' if len(matches) == 1 else 'studies'}"

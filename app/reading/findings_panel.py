@@ -28,7 +28,7 @@ from app.reading.models.opinion_table import OpinionTable
 from app.reading.models.outcomes import outcome_lines
 from app.reading.models.picker import Picker
 from app.reading.report.marking import accept, reject
-from app.widgets import button, fill, label, letters_px, pop_up, row_of, table, to_image
+from app.widgets import button, fill, label, letters_px, pop_up, row, table, to_image
 from cad_core.inference.heatmap import Heat, palette
 from cad_core.inference.opinions import opinions
 
@@ -81,7 +81,7 @@ class FindingsPanel(QWidget):
         self.table.itemClicked.connect(self._jump)
         self.table.itemActivated.connect(self._jump)
         form = QFormLayout()
-        form.addRow("Heatmap", row_of(self.heat, self.branch))
+        form.addRow("Heatmap", row(self.heat, self.branch))
         form.addRow(Legend(exam))
         form.addRow("Opacity", self.opacity)
         form.addRow(self._threshold_name, self.threshold)
@@ -97,7 +97,7 @@ class FindingsPanel(QWidget):
         column.addWidget(self.outcome)
         column.addWidget(self.table, 1)
         column.addWidget(self.opinions)
-        column.addLayout(row_of(*self._verdicts, self._explain))
+        column.addLayout(row(*self._verdicts, self._explain))
         column.addWidget(self.weak)
         column.addWidget(caveat)
         column.addStretch()
@@ -109,8 +109,8 @@ class FindingsPanel(QWidget):
 
     def step(self) -> None:
         """Jumps to the next finding."""
-        row = (self.table.currentIndex().row() + 1) % max(1, len(self._marks))
-        if item := self.table.topLevelItem(row):
+        line = (self.table.currentIndex().row() + 1) % max(1, len(self._marks))
+        if item := self.table.topLevelItem(line):
             self._jump(item)
 
     def toggle_colours(self) -> None:
@@ -149,11 +149,11 @@ class FindingsPanel(QWidget):
         return slider
 
     def _jump(self, item: QTreeWidgetItem) -> None:
-        row = self.table.indexOfTopLevelItem(item)
-        mark = self._marks[row]
+        line = self.table.indexOfTopLevelItem(item)
+        mark = self._marks[line]
         jump_to(self._exam, mark.film, mark.finding.box_px)
         self._exam.draft.select(proposal=mark.proposal)
-        self.table.setCurrentIndex(self.table.model().index(row, 0))  # also if it is accepted
+        self.table.setCurrentIndex(self.table.model().index(line, 0))  # also if it is accepted
 
     def _refresh(self) -> None:
         exam = self._exam
@@ -178,9 +178,9 @@ class FindingsPanel(QWidget):
         )
         fill(self.table, [_row(mark) for mark in self._marks])
         self._show_opinions(self._current)
-        for row, mark in enumerate(self._marks):
+        for line, mark in enumerate(self._marks):
             if mark.is_selected:
-                self.table.setCurrentIndex(self.table.model().index(row, 0))
+                self.table.setCurrentIndex(self.table.model().index(line, 0))
         for each in self._verdicts:
             each.setEnabled(exam.draft.proposal is not None)
         self._explain.setEnabled(self.can_explain())

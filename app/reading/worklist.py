@@ -15,7 +15,7 @@ from app.forms.fields import Choice
 from app.reading.ahead import Ahead
 from app.reading.exam import Exam
 from app.reading.library import Library
-from app.widgets import label, row_of, table
+from app.widgets import label, row, table
 from cad_core.imaging.studies import Study, priors_of
 from cad_core.inference.analysis import PLURALS
 from cad_core.reporting.store import Status
@@ -50,7 +50,7 @@ class Worklist(QWidget):
         controls = QVBoxLayout()
         controls.setContentsMargins(6, 6, 6, 0)
         controls.addWidget(self.search)
-        controls.addLayout(row_of(self.status, self.order))
+        controls.addLayout(row(self.status, self.order))
         self.scorers = label(role="quiet")
         controls.addWidget(self.scorers)
         column = QVBoxLayout(self)
@@ -148,9 +148,9 @@ class Worklist(QWidget):
     def _write_rows(self) -> None:
         """The first row too, since its height is that of all."""
         top = self.table.verticalScrollBar().value()
-        for row in {0, *range(top, top + _ROWS_WRITTEN)}:
-            if row < len(self.studies) and (item := self.table.topLevelItem(row)):
-                self._write(item, self.studies[row])
+        for line in {0, *range(top, top + _ROWS_WRITTEN)}:
+            if line < len(self.studies) and (item := self.table.topLevelItem(line)):
+                self._write(item, self.studies[line])
 
     def _scorers(self) -> str:
         models = self._exam.models

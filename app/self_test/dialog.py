@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QVBoxLayout, QWidget
 
 from app.cli.parser import SELF_TEST
-from app.widgets import button, label, row_of
+from app.widgets import STRETCH, button, label, row
 
 _FROM_SOURCE = "import app.start; raise SystemExit(app.start.main())"
 
@@ -30,7 +30,7 @@ class SelfTest(QDialog):
         column.setSpacing(10)
         column.addWidget(self.verdict)
         column.addWidget(self.report)
-        column.addLayout(row_of(note, None, copy, button("Close", self.reject)))
+        column.addLayout(row(note, STRETCH, copy, button("Close", self.reject)))
         self.resize(900, min(720, parent.height() - 60))
         self._said = b""
         self.process = process = QProcess(self)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QWidget
 
 from app import theme
 from app.forms.question import Question
-from app.widgets import row_of
+from app.widgets import STRETCH, row
 from app.workstation.preferences import Preferences
 
 BAR_PX = 400
@@ -29,7 +29,7 @@ class Calibration(Question):
         self.length = QDoubleSpinBox(suffix=" mm", decimals=1, minimum=20, maximum=500)
         self.length.setValue(BAR_PX / parent.screen().physicalDotsPerInchX() * 25.4)
         self.say("Hold a ruler against this bar, and enter its length.")
-        self.fields.addRow(row_of(bar, None))
+        self.fields.addRow(row(bar, STRETCH))
         self.fields.addRow("Length", self.length)
         self.length.setFocus()
         self.length.selectAll()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QVBoxLayout, QWidget
 
 from app.pacs.link import Link, connect
-from app.widgets import button, label, row_of
+from app.widgets import STRETCH, button, label, row
 from app.workstation.form import Form
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.workstation.settings import Server, Settings, Station, checked
@@ -52,7 +52,7 @@ class ServersPage(QWidget):
         self.secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.form.rows.insertRow(list(_TITLES).index("user") + 1, "Password", self.secret)
         self.test, self.verdict = button("Test the connection", self._test), label()
-        self.form.rows.addRow("", row_of(self.test, None))
+        self.form.rows.addRow("", row(self.test, STRETCH))
         self.form.rows.addRow("", self.verdict)
         self.add, remove = button("Add", self._add), button("Remove", self._remove)
         self._is_locked = "servers" in locked
@@ -62,11 +62,11 @@ class ServersPage(QWidget):
         if "trusted_certificates" in locked:
             self.form.lock(["authority_file"])
             self.form.fields["authority_file"].setPlaceholderText(locked["trusted_certificates"])
-        left, row = QVBoxLayout(), QHBoxLayout(self)
+        left, halves = QVBoxLayout(), QHBoxLayout(self)
         left.addWidget(self.names)
-        left.addLayout(row_of(self.add, remove))
-        row.addLayout(left, 1)
-        row.addWidget(self.form, 3)
+        left.addLayout(row(self.add, remove))
+        halves.addLayout(left, 1)
+        halves.addWidget(self.form, 3)
         self.names.currentRowChanged.connect(self._turn_to)
         self.form.fields["protocol"].currentIndexChanged.connect(self._show_fields)
         self.form.fields["name"].textEdited.connect(

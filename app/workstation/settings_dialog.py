@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListWidget, QTabWidget, QVBoxL
 from app.forms.fields import Choice
 from app.forms.question import Question
 from app.pacs.link import Link
-from app.widgets import button, label, letters_px, row_of
+from app.widgets import STRETCH, button, label, letters_px, row
 from app.workstation.form import Form
 from app.workstation.preferences import Preferences
 from app.workstation.servers import ServersPage
@@ -54,11 +54,11 @@ class ProtocolEditor(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(label("The protocol. Drag its steps into order.", "quiet"))
         column.addWidget(self.steps)
-        column.addLayout(row_of(self.add, self.remove, None, button("Restore", self._restore)))
+        column.addLayout(row(self.add, self.remove, STRETCH, button("Restore", self._restore)))
 
     @property
     def value(self) -> tuple[Step, ...]:
-        return tuple(cast(Step, self.steps.item(row).text()) for row in range(self.steps.count()))
+        return tuple(cast(Step, self.steps.item(line).text()) for line in range(self.steps.count()))
 
     def _add(self, step: str) -> None:
         if step:

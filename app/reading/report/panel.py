@@ -25,7 +25,7 @@ from app.reading.marks import jump_to
 from app.reading.player import Player
 from app.reading.report import grading
 from app.reading.report.lesion_form import LesionForm
-from app.widgets import button, fill, label, letters_px, row_of, table
+from app.widgets import button, fill, label, letters_px, row, table
 from cad_core.imaging.header import Side
 from cad_core.reporting import birads
 from cad_core.reporting.report import SIDES, Report
@@ -83,7 +83,7 @@ class ReportPanel(QWidget):
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(body)
-        column, bottom = QVBoxLayout(self), row_of(*self.buttons.values())
+        column, bottom = QVBoxLayout(self), row(*self.buttons.values())
         column.setContentsMargins(0, 8, 0, 8)
         bottom.setContentsMargins(10, 0, 10, 0)
         self._title.setIndent(10)
@@ -125,8 +125,8 @@ class ReportPanel(QWidget):
         self._exam.show(report=True)
         self.lesion.link.showPopup()
 
-    def go_to(self, row: int) -> None:
-        exam, lesion = self._exam, self._draft.report.lesions[row]
+    def go_to(self, line: int) -> None:
+        exam, lesion = self._exam, self._draft.report.lesions[line]
         mark = lesion.marks[0]
         if image := next((h for h in exam.arrangement.images if h.id == mark.image_id), None):
             exam.choose(image)
@@ -141,15 +141,15 @@ class ReportPanel(QWidget):
         grid.setContentsMargins(0, 8, 0, 0)
         self.grades: dict[tuple[Side, str], Choice] = {}
         lexicon = {"composition": birads.COMPOSITIONS, "assessment": birads.ASSESSMENTS}
-        for row, (field, terms) in enumerate(lexicon.items(), 1):
-            grid.addWidget(label("BI-RADS" if row == 2 else field.title(), wrap=False), row, 0)
+        for line, (field, terms) in enumerate(lexicon.items(), 1):
+            grid.addWidget(label("BI-RADS" if line == 2 else field.title(), wrap=False), line, 0)
             for column, (side, name) in enumerate(SIDES.items(), 1):
-                if row == 1:
+                if line == 1:
                     grid.addWidget(label(name, "quiet"), 0, column)
                 choice = Choice({key: f"{key}  {term}" for key, term in terms.items()}, "")
                 choice.chosen.connect(partial(self._grade, side, field))
                 self.grades[side, field] = choice
-                grid.addWidget(choice, row, column)
+                grid.addWidget(choice, line, column)
                 grid.setColumnStretch(column, 1)
         self.overall = label()
         grid.addWidget(label("Overall", wrap=False), 3, 0)
@@ -213,10 +213,10 @@ class ReportPanel(QWidget):
             ]
             for number, each in enumerate(report.lesions, 1)
         ]
-        fill(self.table, [QTreeWidgetItem(row) for row in rows])
+        fill(self.table, [QTreeWidgetItem(line) for line in rows])
         selected = self._draft.selected
-        row = report.lesions.index(selected) if selected else -1
-        self.table.setCurrentIndex(self.table.model().index(row, 0))
+        line = report.lesions.index(selected) if selected else -1
+        self.table.setCurrentIndex(self.table.model().index(line, 0))
         self.table.setFixedHeight(
             max(0, self.table.sizeHintForRow(0)) * min(len(rows), _MOST_ROWS) + 2
         )
