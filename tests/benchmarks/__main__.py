@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.benchmarks.timing import Bench, Row, print_rows
 
 USUAL = (
-    *("decoding", "viewing", "starting", "worklist", "masks", "commands"),
+    *("models", "decoding", "viewing", "starting", "worklist", "masks", "commands"),
     *("building", "stalls", "memory"),
 )
 ON_REQUEST = ("tenfold", "gallery")
