@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from cad_core.inference.pack import Pack
 from cad_core.learning.detectors import calcifications, triple
 from cad_core.learning.detectors.calcification_audit import audit
 from cad_core.learning.detectors.calcification_windows import CalcificationSampler
-from cad_core.learning.detectors.grading import fit_grades, regraded
 from cad_core.learning.detectors.mass_windows import TrainingImage, WindowSampler
 from cad_core.learning.detectors.objective import two_kind_loss
 from cad_core.learning.detectors.triple import CELL_PX
@@ -33,18 +31,15 @@ from cad_core.learning.detectors.triple_course import (
     both_kinds,
 )
 from cad_core.learning.evaluation.calibration import calibrate, calibrate_on_crops
-from cad_core.learning.hardware import best_precision
 from cad_core.learning.packing import export_pack
 from cad_core.learning.runs import WEIGHTS_FILE, Record
 
 MASS_TURNS = 2
-_GRADING_DRAWS, _GRADING_BATCH = 3, 32
-"""Windows of each kind for each training image, and how many go through a branch at once."""
 _JOINING_BATCHES, _RANGE_BATCHES = 24, 18
 
 
 def pack_triple(material: Material, run: Path, folder: Path, credit: str) -> Pack:
-    models = _restored(material, run)
+    models = [_restored(branch, run) for branch in BRANCHES]
     crops, views = calcifications.lessons(material.crops, material.views, "validation")
     images = [TrainingImage.prepare(c, MASS_LOOK.tiling.mm_per_px) for c in material.validation]
     fine = CalcificationSampler(
@@ -79,31 +74,13 @@ def pack_triple(material: Material, run: Path, folder: Path, credit: str) -> Pac
     return Pack(folder, calibrate_on_crops(crops, held_out, runner, manifest))
 
 
-def _restored(material: Material, run: Path) -> list[keras.Model]:
-    """The run's branches in float32, regraded on training lesions."""
-    images = [TrainingImage.prepare(case, MASS_LOOK.tiling.mm_per_px) for case in material.cases]
-    films, mm_per_px = (
-        calcifications.lessons(material.crops, material.views),
-        CALCIFICATION_LOOK.tiling.mm_per_px,
-    )
-    samplers = (
-        WindowSampler(images, CELL_PX, 1),
-        CalcificationSampler(*films, mm_per_px, CELL_PX, 1),
-    )
-    rng, count = np.random.default_rng(0), math.ceil(_GRADING_DRAWS * len(images) / _GRADING_BATCH)
-    lesions = [
-        [each.batch(rng, _GRADING_BATCH, WINDOWS[1]) for _ in range(count)] for each in samplers
-    ]
-    del images, samplers
-
-    def restored(branch: Branch, precision: str) -> keras.Model:
-        keras.config.set_dtype_policy(precision)
-        model = branch.build(None)
-        model.load_weights(run / branch.name / WEIGHTS_FILE)
-        return model
-
-    grades = [fit_grades(restored(each, best_precision()), lesions) for each in BRANCHES]
-    return [regraded(restored(b, "float32"), own) for b, own in zip(BRANCHES, grades, strict=True)]
+def _restored(branch: Branch, run: Path) -> keras.Model:
+    """In float32, giving only the logits that are scored."""
+    keras.config.set_dtype_policy("float32")
+    model = branch.build(None)
+    model.load_weights(run / branch.name / WEIGHTS_FILE)
+    scored = [model.output[..., index : index + 1] for index in triple.SCORED]
+    return keras.Model(model.input, ops.concatenate(scored, -1))
 
 
 def _fit_say(
