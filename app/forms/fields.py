@@ -81,7 +81,8 @@ class Choice(QComboBox):
             self.currentText(), Qt.TextElideMode.ElideRight, room_px
         )
         option.currentText = title
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(combo, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
             if self.hasFocus():

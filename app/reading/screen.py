@@ -96,9 +96,8 @@ class ReadingScreen(Page):
         self.lightbox.second.addActions(
             [a for a in self.findChildren(QAction) if a.parent() is self]
         )
-        self._focus_changed = cast(QApplication, QApplication.instance()).focusChanged.connect(
-            self.refresh
-        )
+        self._focus_changed = cast(QApplication, QApplication.instance()).focusChanged
+        self._focus_changed.connect(self.refresh)
         self.link.start()
         if exam.models.errors:
             library.report(*exam.models.errors)
@@ -163,7 +162,7 @@ class ReadingScreen(Page):
         self._pages.setCurrentIndex(self.exam.study is not None)
 
     def shut_down(self) -> None:
-        self.disconnect(self._focus_changed)
+        self._focus_changed.disconnect(self.refresh)
         self.lightbox.second.hide()
         self.watcher.timer.stop()
         self.player.stop()
