@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import traceback
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from app.sidecar import Unexpected
 from cad_core.errors import Cancelled, MammoscopeError, Progress
 
 T = TypeVar("T")
@@ -79,9 +79,9 @@ class Jobs(QObject):
                 self._finished.emit(job, failed, error.with_traceback(None))
             except Exception as error:
                 # The error's own words are left out: they may quote a patient's file.
-                kind, where = type(error).__name__, traceback.format_tb(error.__traceback__)
-                _log.error("%s in %s\n%s", kind, self.title, "".join(where))
-                self._finished.emit(job, failed, MammoscopeError(f"unexpected {kind}: {error}"))
+                kind, words, stack = Unexpected.of(error).args
+                _log.error("%s in %s\n%s", kind, self.title, stack)
+                self._finished.emit(job, failed, MammoscopeError(f"unexpected {kind}: {words}"))
 
         self._pool.submit(run)
         self.changed.emit()

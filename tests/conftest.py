@@ -1,4 +1,5 @@
 import os
+import pickle
 import threading
 from pathlib import Path
 
@@ -30,11 +31,19 @@ def runner():
     return Runner(find_pack(), "cpu")
 
 
+def copied(value):
+    return pickle.loads(pickle.dumps(value))
+
+
 @pytest.fixture
-def reader(qtbot, qapp, home):
+def reader(qtbot, qapp, home, monkeypatch):
+    from app.sidecar import Sidecar
     from app.theme import apply_theme
     from tests.support.reader import Reader
 
+    # A process for each test would be slow. test_sidecar and test_privacy start real ones.
+    monkeypatch.setattr(Sidecar, "run", lambda _, function, *given: function(*copied(given)))
+    monkeypatch.setattr("app.reading.models.sidecar_runner._loaded", {})
     apply_theme(qapp)
     threads = set(threading.enumerate())
     reader = Reader(qtbot, home)

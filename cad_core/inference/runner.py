@@ -10,10 +10,13 @@ from collections import Counter
 from typing import Any, Literal
 
 import numpy as np
+import onnx.parser
 
 from cad_core.errors import MammoscopeError
+from cad_core.inference.float_graph import without_activation_rounding
 from cad_core.inference.pack import Pack
 from cad_core.inference.tiling import BATCH_PIXELS
+from cad_core.inference.vetting import vet
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -26,15 +29,10 @@ _CPU_PROVIDER = "CPUExecutionProvider"
 _FATAL_ONLY = 4
 _GPU_TURN = threading.Lock()
 """Models may be loaded and run on several threads, but share one GPU and its provider."""
-PROBE = bytes.fromhex(
-    "08083a620a1c0a01610a0162120373756d220d4d61744d756c496e74656765723a00120570726f62652a0f080408"
-    "0110032a047f7f7f7f4201625a130a0161120e0a0c080212080a0208010a02080462150a0373756d120e0a0c0806"
-    "12080a0208010a02080142040a001012"
-)
-"""A graph that multiplies four bytes by 127 and adds them up; its source is in its test.
-
-It is not parsed here because importing `onnx` holds up every thread for half a second.
-"""
+_PROBE = """<ir_version: 8, opset_import: ["": 18]>
+probe (uint8[1, 4] a) => (int32[1, 1] sum) <int8[4, 1] b = {127, 127, 127, 127}> {
+    sum = MatMulInteger(a, b)
+}"""
 
 ort.set_default_logger_severity(_FATAL_ONLY)
 
@@ -47,8 +45,6 @@ class Runner:
         self.device, self.notice = CPU, ""
         graph = pack.graph()
         if not pack.is_bundled:
-            from cad_core.inference.vetting import vet
-
             try:
                 vet(graph)
             except MammoscopeError as error:
@@ -139,7 +135,8 @@ def _options() -> Any:
 @functools.cache
 def _int8_sums_overflow() -> bool:
     """They do on processors without VNNI. The runtime's cure halves the speed of the others."""
-    session = ort.InferenceSession(PROBE, _options(), [_CPU_PROVIDER])
+    probe = onnx.parser.parse_model(_PROBE).SerializeToString()
+    session = ort.InferenceSession(probe, _options(), [_CPU_PROVIDER])
     return bool(session.run(None, {"a": np.full((1, 4), 255, np.uint8)})[0].item() != 4 * 255 * 127)
 
 
@@ -167,8 +164,6 @@ def _gpus() -> list[tuple[str, Any]]:
 
 
 def _gpu_session(graph: bytes, gpu: Any) -> Any:
-    from cad_core.inference.float_graph import without_activation_rounding
-
     options = _options()
     options.add_session_config_entry("session.disable_quant_qdq", "1")
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")

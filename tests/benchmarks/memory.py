@@ -1,5 +1,8 @@
 """The window's resident memory."""
 
+import os
+import subprocess
+
 from pydicom import uid
 
 from cad_core.inference.pack import bundled_packs
@@ -9,6 +12,12 @@ from tests.benchmarks.window import Window
 
 MOST_MB = 1500
 _FRAMES, _SMALL = 100, (900, 720)
+
+
+def sidecars_mb(peak=False):
+    """Of the models' processes. It errs high: libraries are shared, and peaks come apart."""
+    ids = subprocess.run(["pgrep", "-P", str(os.getpid())], capture_output=True).stdout.split()
+    return sum(resident_mb(peak, int(each)) for each in ids)
 
 
 def added_by_opening(bench, path):
@@ -41,7 +50,7 @@ def in_a_row(bench, folder):
             window.screen.worklist.open(study)
             window.screen.run("model")
             window.rest()
-            sizes.append(resident_mb())
+            sizes.append(resident_mb() + sidecars_mb())
     count = len(sizes)
     early, late = max(sizes[count // 4 : count // 2]), max(sizes[-count // 4 :])
     return Row(
@@ -60,7 +69,7 @@ def with_every_model(bench, folders):
         for command in ("compare", "model"):
             window.screen.run(command)
         window.rest()
-        peak = resident_mb(peak=True)
+        peak = resident_mb(peak=True) + sidecars_mb(peak=True)
     return Row(
         f"Peak memory at film size: a study, its prior and the next, with {' and '.join(names)}",
         f"{peak:,.0f} MB",

@@ -86,9 +86,9 @@ def spelt(seconds):
     return f"{seconds * 1000:.{int(seconds < 0.01)}f} ms"
 
 
-def resident_mb(peak=False):
-    """This process's, now or at its highest since `forget_peak`."""
-    status = Path("/proc/self/status").read_text()
+def resident_mb(peak=False, process="self"):
+    """Now or at its highest since `forget_peak`."""
+    status = Path(f"/proc/{process}/status").read_text()
     return int(re.search(rf"Vm{'HWM' if peak else 'RSS'}:\s*(\d+)", status)[1]) * 1024 / 1e6
 
 

@@ -6,8 +6,8 @@ import contextlib
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from app.reading.models.sidecar_runner import SidecarRunner, pack_key
 from cad_core.errors import Progress
 from cad_core.imaging.mammogram import Mammogram
 from cad_core.inference.analysis import Analysis, analyze
@@ -16,15 +16,12 @@ from cad_core.inference.pack import Pack
 from cad_core.patches.mask import BreastMask
 from cad_core.workstation import cache
 
-if TYPE_CHECKING:
-    from cad_core.inference.runner import Runner
-
 
 class _Seat:
     """Each pack has its own locks, so that a slow one never holds up another."""
 
     def __init__(self) -> None:
-        self.runner: Runner | None = None
+        self.runner: SidecarRunner | None = None
         self.loading, self.running = threading.Lock(), threading.Lock()
 
 
@@ -33,20 +30,18 @@ class Runners:
         self._home = home
         self._seats: dict[tuple[Path, str], _Seat] = {}
 
-    def loaded(self, pack: Pack) -> Runner | None:
+    def loaded(self, pack: Pack) -> SidecarRunner | None:
         return self._seat(pack).runner
 
-    def load(self, pack: Pack) -> Runner:
+    def load(self, pack: Pack) -> SidecarRunner:
         seat = self._seat(pack)
         with seat.loading:
             if seat.runner is None:
-                from cad_core.inference.runner import Runner
-
-                seat.runner = Runner(pack)
+                seat.runner = SidecarRunner(pack)
             return seat.runner
 
     def keep_only(self, packs: Iterable[Pack]) -> None:
-        self._seats = {_key(pack): self._seat(pack) for pack in packs}
+        self._seats = {pack_key(pack): self._seat(pack) for pack in packs}
 
     def read(
         self, sweep: Sweep, mammogram: Mammogram, mask: BreastMask, progress: Progress
@@ -65,7 +60,7 @@ class Runners:
         return analysis
 
     def _seat(self, pack: Pack) -> _Seat:
-        return self._seats.setdefault(_key(pack), _Seat())
+        return self._seats.setdefault(pack_key(pack), _Seat())
 
 
 @contextlib.contextmanager
@@ -77,7 +72,3 @@ def _turn(lock: threading.Lock, progress: Progress) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def _key(pack: Pack) -> tuple[Path, str]:
-    return pack.folder, pack.manifest.sha256

@@ -12,11 +12,13 @@ from PySide6.QtWidgets import QFileDialog
 
 from app.forms.fields import Choice
 from app.forms.question import Question
+from app.sidecar import Sidecar
 from app.widgets import check_box
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.header import Header
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.lineup import packs_of
+from cad_core.reporting.files import as_dicom, as_pdf
 from cad_core.reporting.results import Results, model_results, reader_results
 from cad_core.workstation.disk import write_safely
 from cad_core.workstation.outbox import Parcel
@@ -32,9 +34,7 @@ def save_pdf(screen: ReadingScreen) -> None:
     if name := QFileDialog.getSaveFileName(screen, "Save the report", "report.pdf", "*.pdf")[0]:
 
         def files(_: Progress) -> Iterator[tuple[str, bytes]]:
-            from cad_core.reporting.pdf import write_pdf
-
-            yield Path(name).name, write_pdf(results())
+            yield Path(name).name, Sidecar().run(as_pdf, results())
 
         _save(screen, files, Path(name).parent)
 
@@ -67,10 +67,9 @@ class _Contents(Question):
         sweeps, read = exam.models.sweeps, exam.models.runners.read
 
         def files(progress: Progress) -> Iterator[tuple[str, bytes]]:
-            from cad_core.reporting.dicom.objects import dicom_files
-
+            writer = Sidecar()
             if with_report:
-                yield from dicom_files(report(), {})
+                yield from writer.run(as_dicom, report(), {})
             if with_model:
                 packs = packs_of(sweeps)
                 analyses: dict[str, dict[Header, Analysis]] = {pack.name: {} for pack in packs}
@@ -80,7 +79,7 @@ class _Contents(Question):
                     analyses[pack.name][film.header] = Analysis.joined(parts)
                 for pack in packs:
                     results = model_results(study, analyses[pack.name], pack.manifest)
-                    yield from dicom_files(results, analyses[pack.name])
+                    yield from writer.run(as_dicom, results, analyses[pack.name])
 
         return files
 
