@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from PySide6.QtGui import QColor, QFont, QFontInfo, QPalette, QScreen
 from PySide6.QtWidgets import QApplication
 
@@ -88,4 +90,10 @@ def apply_theme(application: QApplication) -> None:
     application.setStyle("Fusion")
     application.setPalette(palette)
     application.setFont(font_for(application.primaryScreen()))
-    application.setStyleSheet(_STYLE)
+
+
+def apply_style_sheet() -> None:
+    """Once the window is built: until then each widget would be restyled with every new parent."""
+    application = cast(QApplication, QApplication.instance())
+    if not application.styleSheet():
+        application.setStyleSheet(_STYLE)

@@ -55,6 +55,7 @@ class MainWindow(QMainWindow):
         column.addWidget(self.notice)
         column.addWidget(self._pages, 1)
         self.setCentralWidget(body)
+        theme.apply_style_sheet()
         self.resize(self.screen().availableSize() * 0.9)
         if isinstance(geometry := self._settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
