@@ -21,6 +21,8 @@ from cad_core.curation.log import data_folder
 from cad_core.errors import MammoscopeError
 from cad_core.workstation.policy import adopt_data_folder
 
+_SWITCH_S = 0.0005
+
 
 def start_qt() -> QApplication:
     application = QApplication(sys.argv[:1])
@@ -31,6 +33,8 @@ def start_qt() -> QApplication:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C
     # A full collection stalls the window for 100 ms, and a large worklist would set off several.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    # A paint gives up Python's lock hundreds of times, and waits this long for it each time.
+    sys.setswitchinterval(_SWITCH_S)
     return application
 
 

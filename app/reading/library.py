@@ -32,6 +32,8 @@ class Listing:
     """The library's headers, to which `headers` and `studies` add the change."""
     headers: dict[str, Header] = field(default_factory=dict)
     studies: list[Study] = field(default_factory=list)
+    first: Study | None = None
+    """The one to open, among those that the files belong to."""
 
 
 class Library(QObject):
@@ -60,17 +62,18 @@ class Library(QObject):
         found = scan_remembering(data_folder(), paths, progress)
         return self._listing(found, _stored_marks(found), gone)
 
-    def add(self, listing: Listing) -> None:
-        """To the worklist, without opening anything."""
+    def add(self, listing: Listing) -> Study | None:
+        """To the worklist, without opening anything. Gives the study that might be opened."""
         if listing.before is not self._headers:
             try:
                 listing = self._listing(listing.found, listing.marks, listing.gone)
             except MammoscopeError as error:
                 self.report(error)
-                return
+                return None
         self._headers, self.studies = listing.headers, listing.studies
         self.stored_marks |= listing.marks
         self.report(*listing.found.errors)
+        return listing.first
 
     def with_copies(self, study: Study) -> list[Study]:
         """All of this study's patient's, with every file that holds one of their images."""
@@ -92,17 +95,22 @@ class Library(QObject):
         headers = {real: each for real, each in before.items() if each.path not in gone}
         headers |= {real: each.header for real, each in found.listed.items()}
         studies = self._store.recognised(group_studies(without_copies(headers.values())))
-        return Listing(found, marks, gone, before, headers, studies)
+        return Listing(found, marks, gone, before, headers, studies, _first(found, studies))
 
     def _show(self, listing: Listing) -> None:
-        found = listing.found
-        self.add(listing)
+        found, first = listing.found, self.add(listing)
         if not (found.listed or listing.marks or found.errors):
             self.report(MammoscopeError("No images were found there."))
-        new = {(h.study_uid, h.id) for h in found.headers}
-        studies = (s for s in self.studies if any((h.study_uid, h.id) in new for h in s.images))
-        if first := next(studies, None):
-            self.found.emit(next((s for s in chain([first], studies) if s.mammograms), first))
+        if first:
+            self.found.emit(first)
+
+
+def _first(found: Scan, studies: list[Study]) -> Study | None:
+    """With a mammogram, if any has one."""
+    new = {(h.study_uid, h.id) for h in found.headers}
+    own = (s for s in studies if any((h.study_uid, h.id) in new for h in s.images))
+    first = next(own, None) if new else None
+    return first and next((s for s in chain([first], own) if s.mammograms), first)
 
 
 def _stored_marks(found: Scan) -> set[StoredMark]:

@@ -6,7 +6,7 @@ import datetime
 from collections.abc import Hashable
 from typing import get_args
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidgetItem, QVBoxLayout, QWidget
 
@@ -26,6 +26,7 @@ _NEW_LINE = "\u2028"
 """Qt shows a line separator as a new line, where it would show a line feed as a space."""
 _ROWS_WRITTEN = 70
 """More than the tallest monitor shows. The rest get their text when they are scrolled to."""
+_IDS_AT_ONCE = 100
 
 
 class Worklist(QWidget):
@@ -38,6 +39,9 @@ class Worklist(QWidget):
         self._row_open = -1
         self._wanted, self._sought = "", list[str]()
         self._case_numbers: dict[Hashable, int] = {}
+        self._unidentified: list[Study] = []
+        self._identifying = QTimer(self, singleShot=True)
+        self._identifying.timeout.connect(self._identify_some)
         self.search = QLineEdit(placeholderText="Name, id or date", clearButtonEnabled=True)
         self.status = Choice(list(Status), "All")
         self.order = Choice(get_args(Order))
@@ -112,7 +116,16 @@ class Worklist(QWidget):
                 exam.update(now, priors_of(now, library.studies))
             else:
                 self.open(now)
+        self._unidentified = list(library.studies)
+        self._identifying.start()
         self._refresh()
+
+    def _identify_some(self) -> None:
+        """To work out thousands of ids at once would stall the first use of the status filter."""
+        for _ in range(min(_IDS_AT_ONCE, len(self._unidentified))):
+            self._exam.draft.status(self._unidentified.pop())
+        if self._unidentified:
+            self._identifying.start()
 
     def _refresh(self) -> None:
         settings, current = self._preferences.now, self._exam.study
@@ -162,10 +175,11 @@ class Worklist(QWidget):
         return self.studies[: max(0, self._row_open)], self.studies[self._row_open + 1 :]
 
     def _matches(self, study: Study) -> bool:
-        words = f"{study.patient.name} {study.patient.id} {study.date or ''}".casefold()
-        return all(word in words for word in self._sought) and (
-            not self._wanted or self._wanted == self._exam.draft.status(study)
-        )
+        if self._sought:
+            words = f"{study.patient.name} {study.patient.id} {study.date or ''}".casefold()
+            if not all(word in words for word in self._sought):
+                return False
+        return not self._wanted or self._wanted == self._exam.draft.status(study)
 
     def _rank(self, study: Study) -> tuple[bool, float, str]:
         """By score, the unscored come first: they may be the worst."""

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from app.reading.report.export import Saving
 from cad_core.inference.pack import bundled_packs
+from cad_core.reporting.store import Status
 from tests.benchmarks.inputs import FILM, archive, exam
 from tests.benchmarks.timing import Row, judged, spelt
 from tests.benchmarks.window import Window
@@ -39,6 +40,11 @@ def export(window, folder):
         dialog.act()
 
 
+def choose(choice, value):
+    choice.show_value(value)
+    choice.chosen.emit(value)
+
+
 def rows(bench):
     def row(work, window, start):
         seconds = longest_stall(bench, window, start)
@@ -58,4 +64,6 @@ def rows(bench):
         screen, many = window.screen, f"{4 * studies:,} files"
         yield row(f"as {many} are listed", window, partial(screen.library.open, [folder]))
         yield row("in opening the next of those", window, partial(screen.run, "next-study"))
+        status = screen.worklist.status
+        yield row("in filtering those", window, partial(choose, status, Status.UNREAD))
         yield row("in searching those", window, partial(screen.worklist.search.setText, "an"))
