@@ -12,8 +12,10 @@ from PySide6.QtCore import QObject, Signal
 from app.jobs import Jobs
 from app.reading.arrangement import Arrangement
 from app.reading.camera import Camera, Pair
+from app.reading.display import Display
 from app.reading.exam import Exam
 from app.reading.film import Film
+from app.reading.picture import Picture, hand_out, prepared
 from cad_core.errors import Progress
 from cad_core.imaging.hanging import Layout, places
 from cad_core.imaging.header import Header
@@ -120,8 +122,10 @@ class Ahead(QObject):
         elif not self._is_fitted and exam.first_view:
             self._is_fitted = True
             next_up = Arrangement(self._next_images, Layout[exam.preferences.now.layout])
-            fit = partial(_fit, next_up, list(exam.ready.values()), *exam.first_view)
-            self.decoding.submit("fit", fit, lambda _: None, lambda _: None)
+            fit = partial(
+                _fit, next_up, list(exam.ready.values()), exam.first_view, exam.device_ratio
+            )
+            self.decoding.submit("fit", fit, hand_out, lambda _: None)
         elif not (exam.analysing.busy or self.analysing.busy):
             self._score_next()
 
@@ -188,16 +192,14 @@ class Ahead(QObject):
 
 def _fit(
     arrangement: Arrangement, films: list[Film], viewport_px: Pair, ratio: float, _: Progress
-) -> None:
-    """Resamples the films as they will first be shown. Their pyramids keep the result."""
+) -> dict[Film, Picture]:
+    """The films as they will first be shown."""
     for film in films:
         arrangement.correct(film.header)
     shown, camera = [each for each in films if each.header in arrangement.shown], Camera()
     camera.resize(*viewport_px)
     camera.frame(shown, arrangement.images)
-    for film in shown:
-        to_device, screen = camera.view(film, ratio)
-        film.pyramid.screenful(to_device, film.hung.orientation, screen)
+    return prepared(shown, camera, ratio, Display())
 
 
 def _kinds_missed(scores: dict[Sweep, _Score]) -> set[Kind]:

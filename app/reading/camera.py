@@ -38,7 +38,7 @@ class Camera:
         sides = [max(each.rows, each.columns) for each in study if each.spacing is None]
         self._unscaled_mm = ASSUMED_LONG_SIDE_MM / max(sides, default=1)
         if films:
-            width, height = np.max([self._size_mm(film) for film in films], axis=0)
+            width, height = map(max, zip(*map(self._size_mm, films), strict=True))
             self._extent_mm = width, height
             deepest = max(self._size_mm(film)[0] * film.hung.depth_share for film in films)
             self._breast_mm = min(width, deepest + AIR_MM)
@@ -119,6 +119,7 @@ class Camera:
 
     def _clamp(self) -> None:
         """The chest wall never comes away from its edge, nor the images out of sight."""
-        spare = np.maximum(0, np.subtract(self._extent_mm, np.divide(self.viewport_px, self.scale)))
-        self.depth_mm = float(np.clip(self.depth_mm, 0, spare[0]))
-        self.down_mm = float(np.clip(self.down_mm, -spare[1] / 2, spare[1] / 2))
+        sides = zip(self._extent_mm, self.viewport_px, strict=True)
+        across, down = (max(0, mm - px / self.scale) for mm, px in sides)
+        self.depth_mm = float(min(max(self.depth_mm, 0), across))
+        self.down_mm = float(min(max(self.down_mm, -down / 2), down / 2))

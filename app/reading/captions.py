@@ -50,7 +50,7 @@ def identity_lines(exam: Exam, slot: Slot, film: Film) -> list[Line]:
 
 def technical_lines(exam: Exam, slot: Slot, film: Film, zoom: float, heat_note: str) -> list[Line]:
     display, lines = exam.display, []
-    if film.mask.problem and (display.grid or display.mask.value):
+    if (display.grid or display.mask.value) and film.mask.problem:
         lines.append(Line(f"Mask failed: {film.mask.problem}", theme.FAULT))
     if display.model and exam.is_current(film):
         lines += outcome_lines(exam, [film.header], exam.sweeps_in(slot))

@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from app.reading.display import Display
 from app.reading.film import Film
 from app.reading.models.analyst import Analyst
 from app.reading.models.choice import Models
+from app.reading.picture import Picture, hand_out, prepared
 from app.reading.report.draft import Draft
 from app.workstation.preferences import Preferences
 from cad_core.curation import corrections, verdicts
@@ -65,18 +67,20 @@ class Exam(QObject):
         self.is_partial = False
         self.models = Models(preferences, self)
         self.analyst = Analyst(self.models, self)
-        self.draft = Draft(ReportStore(log.path.parent), self)
+        self.draft = Draft(ReportStore(log.path.parent), self.give_way, self)
         self.decoding = Jobs("Opening", _DECODERS, self)
         self.explaining = Jobs("Explaining", 1, self)
-        self.first_view: tuple[Pair, float] | None = None
-        """The viewports' size and device ratio when the study opened, as the next one's will be."""
+        self.fitting = Jobs("Fitting", 1, self)
+        self.first_view: Pair | None = None
+        """The viewports' size when the study opened, as the next one's will be."""
+        self.device_ratio = 1.0
         self._is_painted = threading.Event()
         self._is_painted.set()
         self._gliding = QTimer(self, interval=_REST_MS, singleShot=True)
         self._gliding.timeout.connect(self.moved)
         self._arrived: dict[Path, Film] = {}
         self._gathering = QTimer(self, interval=_GATHER_MS, singleShot=True)
-        self._gathering.timeout.connect(self._settle)
+        self._gathering.timeout.connect(self._fit)
         self.analysing = self.analyst.jobs
         self.analyst.answered.connect(self._analyse)
         self.models.changed.connect(self._change_models)
@@ -105,8 +109,9 @@ class Exam(QObject):
         self.moved.emit()
 
     def note_painted(self, device_ratio: float) -> None:
-        if not (self._is_painted.is_set() or self._is_arriving):
-            self.first_view = self.camera.viewport_px, device_ratio
+        self.device_ratio = device_ratio
+        if not (self._is_painted.is_set() or self._is_arriving or self.fitting.busy):
+            self.first_view = self.camera.viewport_px
             QTimer.singleShot(0, self, self._is_painted.set)  # after the other viewports
 
     def give_way(self) -> None:
@@ -229,9 +234,28 @@ class Exam(QObject):
             return False
         return True
 
+    def _fit(self) -> None:
+        """Shows what has arrived. To resample several views would stall, so a worker does."""
+        arrangement, films = self.arrangement, self.films | self._arrived
+        shown = [films[image.path] for image in arrangement.shown if image.path in films]
+        if len(shown) < 2 or not any(film in shown for film in self._arrived.values()):
+            self._settle()
+            return
+        self._gathering.stop()
+        camera = replace(self.camera)
+        camera.frame(shown, [*arrangement.images, *arrangement.prior_images])
+        work = partial(prepared, shown, camera, self.device_ratio, self.display)
+
+        def done(pictures: dict[Film, Picture]) -> None:
+            hand_out(pictures)
+            self._settle()
+
+        self.fitting.submit("fit", lambda _: work(), done, lambda _: self._settle())
+
     def _settle(self) -> None:
         """Starts whatever work the screen now needs, the images in view first."""
         self._gathering.stop()
+        self.fitting.cancel_all()
         while self._arrived:
             path, self.films[path] = self._arrived.popitem()
             self.arrangement.correct(self.films[path].header)
@@ -286,7 +310,7 @@ class Exam(QObject):
             """Views that arrive close together are shown together, so that the fit never jumps."""
             self._arrived[image.path] = film
             if not self._is_arriving:
-                self._settle()
+                self._fit()
             elif not self._gathering.isActive():
                 self._gathering.start()
 

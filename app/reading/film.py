@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from app.reading.coverage import Coverage
 from app.reading.measurement import Measurement
+from app.reading.picture import Picture
 from cad_core.curation import corrections, verdicts
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import Reason
@@ -38,6 +39,8 @@ class Film:
     analyses: dict[Sweep, Analysis] = field(default_factory=dict)
     failures: dict[Sweep, str] = field(default_factory=dict)
     measurements: list[Measurement] = field(default_factory=list)
+    picture: Picture = field(default_factory=Picture)
+    """As it was last shown, or will first be."""
 
     def __post_init__(self) -> None:
         self.digest = self.mammogram.digest

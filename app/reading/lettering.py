@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRect, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter
 
 from app import theme
 
 MARGIN_PX = 8
 _BACKING = QColor(0, 0, 0, 215)
 """Dark enough for quiet text on a film's white edge."""
+_PADDING_PX = 2
+_REMEMBERED = 128
 
 
 class Line(NamedTuple):
     text: str
     colour: str = theme.QUIET
     large: bool = False
+
+
+class _Strip(NamedTuple):
+    image: QImage
+    width: int
+    height: int
+    """Of the text, in Qt's pixels."""
 
 
 def draw_block(
@@ -30,20 +40,11 @@ def draw_block(
     backed: bool = False,
 ) -> None:
     """Lines of plain text with one corner at a point, moved as need be to stay in the viewport."""
-    plain, large = painter.font(), QFont(painter.font())
-    large.setPointSizeF(plain.pointSizeF() * 1.4)
-    large.setBold(True)
-    room = painter.window().adjusted(MARGIN_PX, 0, -MARGIN_PX, 0)
-    flags = Qt.TextFlag.TextWordWrap | (
-        Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-    )
-    fonts = [large if line.large else plain for line in lines]
-    sizes = [
-        QFontMetrics(font).boundingRect(room, flags, line.text).size()
-        for line, font in zip(lines, fonts, strict=True)
-    ]
-    width = min(room.width(), max((size.width() for size in sizes), default=0) + 1)
-    height = sum(size.height() for size in sizes)
+    font, room_px = QFont(painter.font()), painter.window().width() - 2 * MARGIN_PX
+    ratio = painter.device().devicePixelRatioF()
+    strips = [_strip(line, font, room_px, right, ratio) for line in lines]
+    width = min(room_px, max((each.width for each in strips), default=0))
+    height = sum(each.height for each in strips)
     x, y = round(corner.x()) - right * width, round(corner.y()) - bottom * height
     if backed:
         if not painter.window().adjusted(-40, -40, 40, 40).contains(x, y):
@@ -51,11 +52,28 @@ def draw_block(
         x = max(4, min(x, painter.window().width() - width - 4))
         y = max(2, min(y, painter.window().height() - height - 2))
         painter.fillRect(QRect(x - 3, y - 1, width + 6, height + 2), _BACKING)
-    for line, font, size in zip(lines, fonts, sizes, strict=True):
+    for each in strips:
+        painter.drawImage(x + right * (width - each.width) - _PADDING_PX, y, each.image)
+        y += each.height
+
+
+@functools.lru_cache(_REMEMBERED)
+def _strip(line: Line, font: QFont, room_px: int, right: bool, ratio: float) -> _Strip:
+    """A line on its backing. A pan shows thirty in every frame, and seldom a new one."""
+    if line.large:
+        font = QFont(font)
+        font.setPointSizeF(font.pointSizeF() * 1.4)
+        font.setBold(True)
+    side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
+    flags = Qt.TextFlag.TextWordWrap | side
+    size = QFontMetrics(font).boundingRect(QRect(0, 0, room_px, 0), flags, line.text).size()
+    place = QRect(_PADDING_PX, 0, size.width() + 1, size.height())
+    padded = place.adjusted(-_PADDING_PX, 0, _PADDING_PX, 0)
+    image = QImage(padded.size() * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(_BACKING)
+    with QPainter(image) as painter:
         painter.setFont(font)
-        place = QRect(x + right * (width - size.width() - 1), y, size.width() + 1, size.height())
-        painter.fillRect(place.adjusted(-2, 0, 2, 0), _BACKING)
         painter.setPen(QColor(line.colour))
         painter.drawText(place, flags, line.text)
-        y += size.height()
-    painter.setFont(plain)
+    return _Strip(image, place.width(), place.height())

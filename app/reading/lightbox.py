@@ -85,7 +85,8 @@ class Lightbox(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        slots = self._exam.arrangement.slots
+        arrangement = self._exam.arrangement
+        slots = arrangement.slots
         uses_two = bool(slots) and self._exam.preferences.now.two_monitors
         if not uses_two:
             self.second.hide()
@@ -110,8 +111,10 @@ class Lightbox(QWidget):
                 viewport.setGeometry(
                     column * (width + _GAP_PX), row * (height + _GAP_PX), width, height
                 )
+        active = arrangement.active if len(arrangement.shown) > 1 else None
         for index, viewport in enumerate(self._viewports):
-            viewport.hold(slots[index] if index < len(slots) else Slot("", None))
+            slot = slots[index] if index < len(slots) else Slot("", None)
+            viewport.hold(slot, slot.image == active)
             viewport.setVisible(index < len(slots))
 
 

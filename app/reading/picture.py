@@ -2,27 +2,66 @@
 
 from __future__ import annotations
 
-import numpy as np
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QImage, QPainter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from app.reading.display import Windowing
-from app.reading.film import Film
+import numpy as np
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QRegion
+
 from app.widgets import to_image
 from cad_core.imaging.geometry import Box
-from cad_core.imaging.pyramid import Screenful
+from cad_core.imaging.pyramid import Quality, Screenful
+
+if TYPE_CHECKING:
+    from app.reading.camera import Camera
+    from app.reading.display import Display, Windowing
+    from app.reading.film import Film
+
+_SPARE_PX = 80
+"""A pan's draft reaches this far past each edge, so that the next few steps only slide it."""
 
 
 class Picture:
     """Resamples only when the view moves, and makes a table only when the window changes."""
 
     def __init__(self) -> None:
-        self._placed: object = None
-        self._is_draft = False
+        self._scaled: object = None
+        self._origin = self._slide = QPointF()
+        self._is_draft, self._spare_px = False, 0
         self._windowed: object = None
         self._screenful: Screenful | None = None
         self._table = np.empty(0, np.uint8)
         self._image: QImage | None = None
+
+    def prepare(
+        self,
+        film: Film,
+        to_device: np.ndarray,
+        screen: Box,
+        windowing: Windowing,
+        local_contrast: bool,
+        is_draft: bool = False,
+    ) -> None:
+        scaled = film.pyramid, to_device[:2, :2].tobytes(), screen, local_contrast
+        origin = QPointF(*to_device[:2, 2])
+        self._slide = slide = origin - self._origin
+        has_left = max(abs(slide.x()), abs(slide.y())) > self._spare_px
+        if self._scaled != scaled or has_left or (self._is_draft and not is_draft):
+            quality = Quality.PANNING if self._scaled == scaled else Quality.ZOOMING
+            quality = quality if is_draft else Quality.FULL
+            self._spare_px = spare = _SPARE_PX if quality is Quality.PANNING else 0
+            self._scaled, self._origin, self._slide = scaled, origin, QPointF()
+            self._is_draft, self._image = is_draft, None
+            x, y, width, height = screen
+            wider = Box(x - spare, y - spare, width + 2 * spare, height + 2 * spare)
+            orientation = film.hung.orientation
+            self._screenful = film.pyramid.screenful(to_device, orientation, wider, quality)
+        if self._windowed != (windowed := (film.pyramid, windowing)):
+            self._windowed, self._image = windowed, None
+            self._table = film.mammogram.grey_scale.table(windowing.window(film), windowing.invert)
+        if self._screenful and self._image is None:
+            self._image = to_image(self._screenful.grey(self._table, local_contrast))
 
     def paint(
         self,
@@ -34,18 +73,35 @@ class Picture:
         local_contrast: bool,
         is_draft: bool = False,
     ) -> None:
-        placed = film.pyramid, to_device.tobytes(), screen, local_contrast
-        if self._placed != placed or (self._is_draft and not is_draft):
-            self._placed, self._is_draft, self._image = placed, is_draft, None
-            orientation = film.hung.orientation
-            self._screenful = film.pyramid.screenful(to_device, orientation, screen, is_draft)
-        if self._windowed != (windowed := (film.pyramid, windowing)):
-            self._windowed, self._image = windowed, None
-            self._table = film.mammogram.grey_scale.table(windowing.window(film), windowing.invert)
-        if self._screenful is None:
+        """With black all around it."""
+        self.prepare(film, to_device, screen, windowing, local_contrast, is_draft)
+        if not (self._screenful and self._image):
+            _blacken_around(painter, QRect())
             return
         ratio = painter.device().devicePixelRatioF()
-        if self._image is None:
-            self._image = to_image(self._screenful.grey(self._table, local_contrast))
-            self._image.setDevicePixelRatio(ratio)
-        painter.drawImage(QPointF(self._screenful.left, self._screenful.top) / ratio, self._image)
+        self._image.setDevicePixelRatio(ratio)
+        corner = (QPointF(self._screenful.left, self._screenful.top) + self._slide) / ratio
+        place = QRectF(corner, self._image.deviceIndependentSize())
+        _blacken_around(painter, place.toAlignedRect().adjusted(2, 2, -2, -2))
+        painter.drawImage(corner, self._image)
+
+
+def prepared(
+    films: Iterable[Film], camera: Camera, ratio: float, display: Display
+) -> dict[Film, Picture]:
+    """For a worker, with a camera of its own. `hand_out` then gives them to the films."""
+    pictures = {film: Picture() for film in films}
+    for film, picture in pictures.items():
+        picture.prepare(film, *camera.view(film, ratio), display.windowing, display.local_contrast)
+    return pictures
+
+
+def hand_out(pictures: dict[Film, Picture]) -> None:
+    for film, picture in pictures.items():
+        film.picture = picture
+
+
+def _blacken_around(painter: QPainter, covered: QRect) -> None:
+    """To blacken what is then covered would take a tenth of a frame's time."""
+    for rect in QRegion(painter.window()).subtracted(QRegion(covered)):
+        painter.fillRect(rect, Qt.GlobalColor.black)

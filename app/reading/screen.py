@@ -169,8 +169,10 @@ class ReadingScreen(Page):
         for each in (self.ahead, self.link, self.upkeep, self.watcher.jobs, self.player.jobs):
             each.close()
         self.exam.explaining.close()
+        self.exam.fitting.close()
         self.exam.draft.noting.close(finish=True)
         super().shut_down()
+        self.exam.models.runners.keep_only(())
 
     @property
     def _last_folder(self) -> str:

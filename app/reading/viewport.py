@@ -47,10 +47,10 @@ class Viewport(QWidget):
     def __init__(self, exam: Exam, player: Player, parent: QWidget) -> None:
         super().__init__(parent)
         self._exam, self._player = exam, player
-        self.slot = Slot("", None)
+        self.slot, self._is_singled_out = Slot("", None), False
         self.trial_mask: BreastMask | None = None
         """Shown in place of the film's own while its threshold is being dragged."""
-        self._picture, self._lens = Picture(), Picture()
+        self._lens = Picture()
         self._drag: _Drag | None = None
         self._pointer: QPointF | None = None
         self._wheel_turn = 0
@@ -67,10 +67,11 @@ class Viewport(QWidget):
         film, sweeps = self.film, self._exam.sweeps_in(self.slot)
         return [m for m in marks(self._exam) if m.film is film and m.proposal.sweep in sweeps]
 
-    def hold(self, slot: Slot) -> None:
-        self.slot = slot
+    def hold(self, slot: Slot, is_singled_out: bool) -> None:
+        """The active image is singled out, if it is one of several."""
+        self.slot, self._is_singled_out = slot, is_singled_out
         if self.film is None:
-            self._picture, self._lens = Picture(), Picture()
+            self._lens = Picture()
         display = self._exam.display
         pointing = display.grid or display.tool is not Tool.PAN
         self.setCursor(Qt.CursorShape.CrossCursor if pointing else Qt.CursorShape.ArrowCursor)
@@ -82,7 +83,6 @@ class Viewport(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), Qt.GlobalColor.black)
             if film := self.film:
                 self._paint_film(painter, film)
             else:
@@ -92,8 +92,8 @@ class Viewport(QWidget):
     def _paint_film(self, painter: QPainter, film: Film) -> None:
         exam, ratio = self._exam, self.devicePixelRatioF()
         to_device, screen = exam.camera.view(film, ratio)
-        zoom = np.abs(to_device[:2, :2]).max()
-        self._picture.paint(painter, film, to_device, screen, *self._looks, exam.is_gliding)
+        least_zoom, zoom = sorted(np.abs(to_device[:2, :2]).max(0).tolist())
+        film.picture.paint(painter, film, to_device, screen, *self._looks, exam.is_gliding)
         hovered_px = self._tile_at(film, self._pointer) if self._pointer is not None else None
         overlays = Overlays(painter, film, self.to_viewport(film))
         heat = heat_source(exam, film, exam.sweeps_in(self.slot))
@@ -102,12 +102,12 @@ class Viewport(QWidget):
         margin, right = MARGIN_PX, not film.hung.wall_on_right
         x = self.width() - margin if right else margin
         lines = captions.identity_lines(exam, self.slot, film)
-        if film is exam.active and len(exam.arrangement.shown) > 1:
+        if self._is_singled_out:
             painter.fillRect(0, 0, self.width(), 2, QColor(theme.SELECTED).lighter(150))
         draw_block(painter, lines, QPointF(x, margin), right)
         lines = captions.technical_lines(exam, self.slot, film, zoom, heat.note)
         draw_block(painter, lines, QPointF(x, self.height() - margin), right, bottom=True)
-        if film.header.frames == 1 and np.abs(to_device[:2, :2]).max(0).min() > 0.999:
+        if film.header.frames == 1 and least_zoom > 0.999:
             in_view_px = screen.transformed(np.linalg.inv(to_device))
             film.coverage.see(in_view_px)
             draw_coverage(painter, film, in_view_px)
@@ -146,7 +146,6 @@ class Viewport(QWidget):
         x, y = at.x() * ratio * (1 - power), at.y() * ratio * (1 - power)
         lens = Box(at.x() - _LENS_PX / 2, at.y() - _LENS_PX / 2, _LENS_PX, _LENS_PX)
         painter.setClipRect(QRectF(*lens))
-        painter.fillRect(QRectF(*lens), Qt.GlobalColor.black)
         enlarged = np.array([[power, 0, x], [0, power, y], [0, 0, 1]]) @ to_device
         self._lens.paint(painter, film, enlarged, Box(*np.multiply(lens, ratio)), *self._looks)
         painter.setClipping(False)
@@ -159,6 +158,7 @@ class Viewport(QWidget):
         if image := self.slot.image:
             text = self._exam.unopened.get(image.path, f"Opening {self.slot.title}…")
             colour = theme.CAUTION if image.path in self._exam.unopened else theme.QUIET
+        painter.fillRect(self.rect(), Qt.GlobalColor.black)
         painter.setPen(QColor(colour))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, text)

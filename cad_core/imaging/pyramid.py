@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from enum import Enum
 
 import cv2
 import numpy as np
@@ -18,6 +19,15 @@ _PADDING_COVER = 16
 _CONTRAST_TILE_PX, _CONTRAST_LIMIT = 128, 2.5
 
 
+class Quality(Enum):
+    """Drafts, for an image in motion, are several times as quick but less sharp.
+
+    The value is how far, in halvings, the level that is used may be smaller than the screen needs.
+    """
+
+    FULL, PANNING, ZOOMING = 1e-6, 0.5, 0.99
+
+
 @dataclass(frozen=True, eq=False)
 class Screenful:
     """Codes at the screen's size, so that a change of window costs one table look-up."""
@@ -26,9 +36,13 @@ class Screenful:
     unpadded: np.ndarray | None
     left: int
     top: int
+    size: tuple[int, int]
+    """Columns and rows on the screen. An enlarged draft has fewer codes, and is windowed first."""
 
     def grey(self, table: np.ndarray, local_contrast: bool = False) -> np.ndarray:
         grey = apply_table(self.codes, table)
+        if grey.shape[::-1] != self.size:
+            grey = cv2.resize(grey, self.size)
         if local_contrast:
             tiles = [max(1, side // _CONTRAST_TILE_PX) for side in grey.shape[::-1]]
             grey = cv2.createCLAHE(_CONTRAST_LIMIT, tiles).apply(grey)
@@ -38,32 +52,21 @@ class Screenful:
 class Pyramid:
     def __init__(self, mammogram: Mammogram) -> None:
         self._codes = _halvings(mammogram.codes)
-        self._last: tuple[object, Screenful | None] = None, None
         # A mean of padding and tissue is neither, so padding is tracked apart from the codes.
         self._padding = None
         if (padding := mammogram.grey_scale.padding).any():
             self._padding = _halvings(apply_table(mammogram.codes, padding.astype(np.uint8) * 255))
 
     def screenful(
-        self, to_screen: np.ndarray, orientation: Orientation, screen: Box, is_draft: bool = False
+        self,
+        to_screen: np.ndarray,
+        orientation: Orientation,
+        screen: Box,
+        quality: Quality = Quality.FULL,
     ) -> Screenful | None:
-        """The part in view. `to_screen` takes stored pixels to the screen's, by `orientation`.
-
-        A draft, for an image in motion, is several times as quick but a little less sharp.
-        The last that was not one is kept, so a worker can make it beforehand.
-        """
-        view, (last_view, screenful) = (to_screen.tobytes(), screen), self._last
-        if view != last_view:
-            screenful = self._resampled(to_screen, orientation, screen, is_draft)
-            if not is_draft:
-                self._last = view, screenful
-        return screenful
-
-    def _resampled(
-        self, to_screen: np.ndarray, orientation: Orientation, screen: Box, is_draft: bool
-    ) -> Screenful | None:
-        zoom = np.abs(to_screen[:2, :2]).max()
-        level = math.floor(-math.log2(zoom) + (0.5 if is_draft else 1e-6))
+        """The part in view. `to_screen` takes stored pixels to the screen's, by `orientation`."""
+        zoom, is_draft = np.abs(to_screen[:2, :2]).max(), quality is not Quality.FULL
+        level = math.floor(-math.log2(zoom) + quality.value)
         level = min(len(self._codes) - 1, max(0, level))
         to_screen = to_screen @ np.diag([2**level, 2**level, 1])
         x, y, width, height = screen.transformed(np.linalg.inv(to_screen))
@@ -75,19 +78,23 @@ class Pyramid:
         rows, columns = len(down), len(across)
         if not rows or not columns:
             return None
+        is_stretched_later = (
+            is_draft and not self._padding and rows * columns > part.width * part.height
+        )
 
         def fitted(levels: list[np.ndarray]) -> np.ndarray:
-            size = (columns, rows) if orientation.transpose else (rows, columns)
             shown = levels[level][part.slices]
-            shown = cv2.resize(shown, size[::-1]) if is_draft else resize(shown, *size)
+            if not is_stretched_later:
+                size = (columns, rows) if orientation.transpose else (rows, columns)
+                shown = cv2.resize(shown, size[::-1]) if is_draft else resize(shown, *size)
             # OpenCV mirrors seven times as fast as NumPy does.
             shown = replace(orientation, flip_x=False).apply(shown)
-            return cv2.flip(shown, 1) if orientation.flip_x else np.ascontiguousarray(shown)
+            return cv2.flip(shown, 1) if orientation.flip_x else shown
 
         unpadded = None
         if self._padding:
             unpadded = cv2.inRange(fitted(self._padding), np.array(0), np.array(_PADDING_COVER))
-        return Screenful(fitted(self._codes), unpadded, across.start, down.start)
+        return Screenful(fitted(self._codes), unpadded, across.start, down.start, (columns, rows))
 
 
 def _halvings(picture: np.ndarray) -> list[np.ndarray]:

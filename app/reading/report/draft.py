@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from app.jobs import Jobs
 from app.reading.film import Film, Proposal
-from cad_core.errors import MammoscopeError
+from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.header import Header
 from cad_core.imaging.studies import Study
 from cad_core.reporting.report import Lesion, Mark, Report, can_link
@@ -25,9 +26,9 @@ class Draft(QObject):
     status_changed = Signal()
     failed = Signal(object)
 
-    def __init__(self, store: ReportStore, parent: QObject) -> None:
+    def __init__(self, store: ReportStore, give_way: Callable[[], None], parent: QObject) -> None:
         super().__init__(parent)
-        self._store = store
+        self._store, self._give_way = store, give_way
         self.noting = Jobs("Noting", 1, self)
         self._statuses, self._covered = store.statuses(), store.covered()
         self.open(None)
@@ -129,7 +130,7 @@ class Draft(QObject):
     def came_late(self, study: Study) -> list[Header]:
         """The images that arrived after signing. An addendum takes them in."""
         covered = self._covered.get(study.id)
-        return [image for image in study.mammograms if covered and image.id not in covered]
+        return [image for image in study.mammograms if image.id not in covered] if covered else []
 
     def set_status(self, status: Status) -> None:
         if not self.report.signature:
@@ -156,11 +157,15 @@ class Draft(QObject):
     def _note(self, write: Callable[..., None], *what: object) -> None:
         """On a worker: to flush four views' notes to disk would hold up their first paint."""
 
+        def work(study: Study, _: Progress) -> None:
+            self._give_way()
+            write(study, *what)
+
         def failed(error: MammoscopeError) -> None:
             self.failed.emit(MammoscopeError(f"Not saved: {error}"))
 
         if study := self.study:
-            self.noting.submit(object(), lambda _: write(study, *what), lambda _: None, failed)
+            self.noting.submit(object(), partial(work, study), lambda _: None, failed)
 
     def _travel(self, source: list[Report], sink: list[Report]) -> None:
         before = self.report
