@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,6 +20,8 @@ from cad_core.imaging.studies import Study, group_studies, without_copies
 from cad_core.reporting.dicom.stored_marks import StoredMark, read_marks
 from cad_core.reporting.store import ReportStore
 from cad_core.workstation.listings import scan_remembering
+
+_MANY_FILES, _LIST_PAINT_S = 200, 0.04
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,15 @@ class Library(QObject):
         found, first = listing.found, self.add(listing)
         if not (found.listed or listing.marks or found.errors):
             self.report(MammoscopeError("No images were found there."))
-        if first:
+        if first and len(found.listed) > _MANY_FILES:
+            # To paint a screenful of rows and open a study in one go would stall the window.
+            self.jobs.submit(
+                "first",
+                lambda _: time.sleep(_LIST_PAINT_S),
+                lambda _: self.found.emit(first),
+                self.report,
+            )
+        elif first:
             self.found.emit(first)
 
 

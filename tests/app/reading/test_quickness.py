@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 
-from app.reading import film
+from app.reading import film, library
 from cad_core.imaging.pyramid import Pyramid
 from tests.support.images import write_dicom, write_exam
 from tests.support.reader import seen
@@ -80,10 +80,12 @@ def test_a_slow_view_does_not_hold_the_others_back(reader, tmp_path, hold):
     assert len(reader.exam.films) == 4
 
 
-def test_rows_far_down_the_worklist_name_their_own_patients(reader, tmp_path):
+def test_rows_far_down_the_worklist_name_their_own_patients(reader, tmp_path, monkeypatch):
+    monkeypatch.setattr(library, "_MANY_FILES", 50)
     for number in range(100):
         write_dicom(tmp_path / f"{number:03}", PatientID=f"P{number:03}")
     reader.open(tmp_path)
+    assert reader.exam.active.header.patient.id == "P000"
     table = reader.screen.worklist.table
 
     def middle():
