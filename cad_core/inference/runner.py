@@ -114,13 +114,19 @@ class Runner:
         if _int8_sums_overflow():
             options.add_session_config_entry("session.x64quantprecision", "1")
         try:
-            self._session = ort.InferenceSession(graph, options, [_CPU_PROVIDER])
+            self._session = _session(graph, options, [_CPU_PROVIDER])
         except Exception as error:
             raise MammoscopeError(f"{self.pack.folder}: cannot load it: {_brief(error)}") from error
         self.device = CPU
 
     def _note_failure(self, name: str, error: Exception) -> None:
         self.notice = f"{name} failed ({_brief(error)}), so the CPU is used."
+
+
+def _session(graph: bytes, options: Any, providers: list[str] | None) -> Any:
+    session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
+    session._model_bytes = None  # only a fallback needs them, and they are as large as the pack
+    return session
 
 
 def _options() -> Any:
@@ -136,7 +142,7 @@ def _options() -> Any:
 def _int8_sums_overflow() -> bool:
     """They do on processors without VNNI. The runtime's cure halves the speed of the others."""
     probe = onnx.parser.parse_model(_PROBE).SerializeToString()
-    session = ort.InferenceSession(probe, _options(), [_CPU_PROVIDER])
+    session = _session(probe, _options(), [_CPU_PROVIDER])
     return bool(session.run(None, {"a": np.full((1, 4), 255, np.uint8)})[0].item() != 4 * 255 * 127)
 
 
@@ -169,12 +175,8 @@ def _gpu_session(graph: bytes, gpu: Any) -> Any:
     options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     if gpu != _CUDA:
         options.add_provider_for_devices([gpu], {})
-    session = ort.InferenceSession(
-        without_activation_rounding(graph),
-        options,
-        [_CUDA] if gpu == _CUDA else None,
-        enable_fallback=False,
-    )
+    providers = [_CUDA] if gpu == _CUDA else None
+    session = _session(without_activation_rounding(graph), options, providers)
     if session.get_providers()[0] == _CPU_PROVIDER:
         raise RuntimeError("its provider did not start")
     return session

@@ -1,7 +1,9 @@
 """The window's resident memory."""
 
 import os
+import re
 import subprocess
+from pathlib import Path
 
 from pydicom import uid
 
@@ -15,9 +17,16 @@ _FRAMES, _SMALL = 100, (900, 720)
 
 
 def sidecars_mb(peak=False):
-    """Of the models' processes. It errs high: libraries are shared, and peaks come apart."""
+    """Of the models' processes. The sum of peaks errs high, since they need not coincide."""
     ids = subprocess.run(["pgrep", "-P", str(os.getpid())], capture_output=True).stdout.split()
-    return sum(resident_mb(peak, int(each)) for each in ids)
+    return sum(resident_mb(peak, each) - others_share_mb(each) for each in map(int, ids))
+
+
+def others_share_mb(process):
+    """Of the libraries that it has in common with other processes."""
+    sizes = Path(f"/proc/{process}/smaps_rollup").read_text()
+    whole, own = (int(re.search(rf"{name}:\s*(\d+)", sizes)[1]) for name in ("Rss", "Pss"))
+    return (whole - own) * 1024 / 1e6
 
 
 def added_by_opening(bench, path):
