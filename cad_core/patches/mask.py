@@ -142,8 +142,17 @@ def _background_triangle(small: np.ndarray, film: tuple[slice, slice]) -> Triang
 
 
 def _flat(small: np.ndarray) -> np.ndarray | bool:
+    if min(small.shape) < 2:
+        return False
     blurred = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 2.0)
-    return cv2.magnitude(*np.gradient(blurred)) < FLAT_SLOPE if min(small.shape) > 1 else False
+    # As np.gradient, in a third of the time. At the border the step is over one pixel, not two.
+    across, down = (
+        cv2.Sobel(blurred, -1, *order, ksize=1, borderType=cv2.BORDER_REPLICATE)
+        for order in ((1, 0), (0, 1))
+    )
+    across[:, [0, -1]] *= 2
+    down[[0, -1]] *= 2
+    return cv2.magnitude(across, down) < 2 * FLAT_SLOPE
 
 
 def _contrast(levels: np.ndarray, found: Triangle) -> float:
@@ -209,10 +218,16 @@ class _Solid(NamedTuple):
 
 def _without_pinholes(solid: np.ndarray, radius: int) -> np.ndarray:
     """Digital processing can turn fat black between the strands of tissue."""
-    # Closing has left too few gaps to overflow 16 bits, in which counting them is quicker.
-    gaps = cv2.connectedComponents(1 - solid, connectivity=4, ltype=cv2.CV_16U)[1]
-    areas = cv2.calcHist([gaps], [0], None, [2**16], [0, 2**16]).ravel()
-    return solid | cv2.LUT(gaps, (areas < (2 * radius) ** 2).view(np.uint8))
+    least, kept = (2 * radius) ** 2, 2
+    framed = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=1)
+    # Only a gap with a wide outline can be large, so the others' pixels need no counting.
+    # A gap's outline runs clockwise, and starts just to the left of it.
+    for outline in cv2.findContours(framed, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        if cv2.contourArea(outline, oriented=True) >= least:
+            x, y = outline[0, 0].tolist()
+            if cv2.floodFill(framed, None, (x + 1, y), (kept,))[0] < least:
+                cv2.floodFill(framed, None, (x + 1, y), (1,))
+    return (framed[1:-1, 1:-1] != kept).view(np.uint8)
 
 
 def _largest(areas: np.ndarray) -> np.ndarray:

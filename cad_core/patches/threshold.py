@@ -29,7 +29,7 @@ def otsu(grey: np.ndarray) -> int:
 
 def triangle(levels: np.ndarray, peak_limit: int = 255) -> Triangle:
     """The triangle over these grey levels, with its peak no brighter than `peak_limit`."""
-    histogram = np.bincount(levels.ravel(), minlength=256).astype(float)
+    histogram = cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel().astype(float)
     # A stretched or requantised picture has empty bins, and each would pass for a valley.
     used = np.flatnonzero(histogram)
     if not used.size:
