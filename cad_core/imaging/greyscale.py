@@ -89,7 +89,7 @@ def automatic_windows(
     is_plain = not padding.any() and (np.diff(values) >= 0).all()
     rows = codes[:: 1 + len(codes) // _SAMPLED_ROWS if is_plain else 1]
     counts = cv2.calcHist([rows], [0], None, [len(values)], [0, len(values)]).ravel().astype(float)
-    counts[[codes.min(), codes.max()]] += 1
+    counts[[int(each) for each in cv2.minMaxLoc(codes)[:2]]] += 1
     counts[padding] = 0
     used = np.flatnonzero(counts)
     if len(used) < 3:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import struct
 from collections.abc import Callable
 from functools import partial
+from itertools import chain, pairwise
 
+import cv2
 import imagecodecs
 import numpy as np
 from pydicom import uid
@@ -23,6 +26,7 @@ SYNTAXES = (
     uid.RLELossless,
 )
 DECODER_DEPENDENCIES = dict.fromkeys(SYNTAXES, (PLUGIN,))
+_ENDS_EARLY = "the compressed image ends early"
 _THREADS = min(8, os.cpu_count() or 1)
 """For JPEG 2000, which is ten times as slow as the others and alone can use several."""
 
@@ -31,19 +35,17 @@ def is_available(syntax: str) -> bool:
     return syntax in SYNTAXES
 
 
-def decode_frame(source: bytes, runner: DecodeRunner) -> bytes | memoryview:
+def decode_frame(source: bytes, runner: DecodeRunner) -> memoryview:
     syntax, samples = runner.transfer_syntax, runner.samples_per_pixel
     dtype = runner.pixel_dtype
-    if syntax == uid.RLELossless:
-        runner.set_option("planar_configuration", 1)
-        size = runner.rows * runner.columns * samples * dtype.itemsize
-        return bytes(imagecodecs.dicomrle_decode(source, dtype, out=size))
-    # The JPEG library paints a missing end grey without complaint.
-    if END_OF_JPEG not in source[-64:] and END_OF_JPEG not in source.rstrip(b"\0")[-64:]:
-        raise ValueError("the compressed image ends early")
-    shape = (runner.rows, runner.columns, samples)[: 3 if samples > 1 else 2]
     if samples > 1:
         runner.set_option("planar_configuration", 0)
+    if syntax == uid.RLELossless:
+        return _decode_rle(source, (samples, dtype.itemsize, runner.rows, runner.columns))
+    # The JPEG library paints a missing end grey without complaint.
+    if END_OF_JPEG not in source[-64:] and END_OF_JPEG not in source.rstrip(b"\0")[-64:]:
+        raise ValueError(_ENDS_EARLY)
+    shape = (runner.rows, runner.columns, samples)[: 3 if samples > 1 else 2]
     # Only lossy JPEG and JPEG 2000's own transforms are undone here; pydicom converts other YBR.
     is_lossy_jpeg = syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
     if samples > 1 and (is_lossy_jpeg or runner.photometric_interpretation != "YBR_FULL"):
@@ -62,6 +64,21 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes | memoryview:
             decode = partial(decode, colorspace="RGB", outcolorspace="RGB")
     pixels = decode(source, out=np.empty(shape, f"{kind}{1 if bits <= 8 else 2}"))
     return pixels.astype(f"{kind}{dtype.itemsize}", copy=False).data.cast("B")
+
+
+def _decode_rle(source: bytes, shape: tuple[int, int, int, int]) -> memoryview:
+    """A segment holds one byte of one sample of every pixel, high bytes first (PS3.5 G.2).
+
+    Interleaving them afterwards is twice as fast as `dicomrle_decode`, which does so as it goes.
+    """
+    planes = np.empty(shape, np.uint8)
+    count, *starts = struct.unpack_from("<16L", source)
+    segments = pairwise((*starts[:count], len(source)))
+    for plane, (start, end) in zip(chain(*planes), segments, strict=True):
+        segment = memoryview(source)[start:end]
+        if len(imagecodecs.packbits_decode(segment, out=plane.data.cast("B"))) < plane.size:
+            raise ValueError(_ENDS_EARLY)
+    return cv2.merge([*chain(*planes[:, ::-1])]).data.cast("B")
 
 
 for _syntax in SYNTAXES:

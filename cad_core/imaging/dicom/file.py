@@ -47,8 +47,9 @@ def read_attributes(path: Path) -> Dataset:
 
 def read_whole(path: Path) -> Dataset:
     """With the pixels, and with a transfer syntax even if the file states none."""
+    meta = read_attributes(path).file_meta  # first, since it holds the file to the limits
     whole = dcmread(path, force=True)
-    whole.file_meta = read_attributes(path).file_meta
+    whole.file_meta = meta
     return whole
 
 

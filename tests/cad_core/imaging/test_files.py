@@ -10,9 +10,11 @@ import pytest
 from PIL import Image
 from pydicom import uid
 from pydicom.fileset import FileSet
+from pydicom.pixels import pixel_array
 
 from cad_core.errors import UnreadableFile
 from cad_core.imaging.dicom import file as dicom_file
+from cad_core.imaging.dicom.codecs import PLUGIN
 from cad_core.imaging.files import read_header, scan
 from cad_core.imaging.mammogram import load
 from tests.support.images import phantom, write_dicom
@@ -53,6 +55,22 @@ def test_rle(tmp_path, pixels):
     dataset.compress(uid.RLELossless)
     dataset.save_as(tmp_path / "a")
     assert np.array_equal(pixels_of(tmp_path / "a"), pixels)
+
+
+def test_rle_in_colour(tmp_path):
+    colours = np.dstack([GREY, GREY // 2, GREY[::-1]])
+    dataset = pydicom.dcmread(write_dicom(tmp_path / "a", GREY))
+    dataset.set_pixel_data(colours, "RGB", 8)
+    dataset.compress(uid.RLELossless)
+    assert np.array_equal(pixel_array(dataset, decoding_plugin=PLUGIN), colours)
+
+
+@pytest.mark.parametrize("short", [0, 1])
+def test_rle_with_a_short_segment_is_refused(tmp_path, short):
+    segments = [imagecodecs.packbits_encode(bytes(DEEP.size - 9 * (n == short))) for n in (0, 1)]
+    stream = struct.pack("<16L", 2, 64, 64 + len(segments[0]), *[0] * 13) + b"".join(segments)
+    path = write_dicom(tmp_path / "a", DEEP, uid.RLELossless, lambda _: stream)
+    assert "ends early" in cause_of(path)
 
 
 def test_signed_jpeg_2000_and_big_endian(tmp_path):
