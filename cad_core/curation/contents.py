@@ -36,18 +36,18 @@ class Contents:
         self.entries, patches = dataset.read()
         self.images = [CutImage(entry, entry.facts) for entry in self.entries if entry.facts]
         owners = np.searchsorted([image.entry.id for image in self.images], patches["image"])
-        self.rows: dict[tuple[str, str], int] = {}
-        """By the image's digest and the box, as the log spells them."""
-        first_copies: list[int] = []
-        for index, (owner, box) in enumerate(
-            zip(owners.tolist(), patches[BOX_FIELDS].tolist(), strict=True)
-        ):
-            key = self.images[owner].facts.digest, "{},{},{},{}".format(*box)
-            if key not in self.rows:  # The same image under two names gives a patch once.
-                self.rows[key] = len(first_copies)
-                first_copies.append(index)
-        self.keys = list(self.rows)
-        self.patches, self.image_of = patches[first_copies], owners[first_copies]
+        digests = [image.facts.digest for image in self.images]
+        first_copies: dict[tuple[str, str], int] = {}
+        boxes = (patches[field].tolist() for field in BOX_FIELDS)
+        for index, owner, x, y, width, height in zip(itertools.count(), owners.tolist(), *boxes):
+            first_copies.setdefault((digests[owner], f"{x},{y},{width},{height}"), index)
+        self.keys, self.rows = list(first_copies), first_copies
+        """The row of each key: the image's digest and the box, as the log spells them."""
+        if len(self.keys) < len(patches):  # The same image under two names gives a patch once.
+            kept = list(first_copies.values())
+            patches, owners = patches[kept], owners[kept]
+            self.rows = {key: row for row, key in enumerate(self.keys)}
+        self.patches, self.image_of = patches, owners
         self.splits = self.by_patch([image.entry.place.split for image in self.images], "U10")
 
     def __len__(self) -> int:
@@ -100,7 +100,7 @@ class Contents:
     @cached_property
     def hints(self) -> np.ndarray:
         """The strength of each `Hint`, for each patch."""
-        prints = np.frombuffer(self.patches["fingerprint"].tobytes(), np.uint8)
+        prints = np.ascontiguousarray(self.patches["fingerprint"]).view(np.uint8)
         is_duplicate = np.zeros(len(self), bool)
         pairs = fingerprints.near_duplicates(prints.reshape(-1, fingerprints.BYTES))
         is_duplicate[pairs[:, 1]] = True

@@ -10,6 +10,7 @@ from cad_core.imaging.resample import resize
 BYTES = 32
 _MOST_DIFFERING_BITS = 36
 _NEIGHBOURS = 6
+_MIRRORED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
 
 
 def fingerprint(grey: np.ndarray) -> bytes:
@@ -31,16 +32,21 @@ def near_duplicates(prints: np.ndarray) -> np.ndarray:
     Only prints that share one of their 16 rows are compared, so the time grows as N log N.
     """
     usable = np.flatnonzero(prints.any(1))
-    mirrored = np.packbits(np.unpackbits(prints[usable], 1).reshape(-1, 16, 16)[..., ::-1], -1)
-    both = np.concatenate([prints[usable], mirrored.reshape(-1, BYTES)])
-    owner, words = np.tile(usable, 2), both.view(np.uint64)
-    pairs = [np.empty((0, 2), int)]
-    for row in both.view(np.uint16).T:
-        order = np.argsort(row, kind="stable")
+    plain = prints.take(usable, 0)
+    both = np.concatenate([plain.view(np.uint16), _MIRRORED.take(plain).view(np.uint16).byteswap()])
+    words = np.ascontiguousarray(both.view(np.uint64).T)
+    pairs = []
+    for row in both.T:
+        order = np.argsort(row := row.copy(), kind="stable")
+        # In this order neighbours lie side by side, and half a print rules out nearly all of them.
+        row, (one, other) = row.take(order), words[1:3].take(order, 1)
         for step in range(1, _NEIGHBOURS + 1):
-            same_row = np.flatnonzero(row[order[step:]] == row[order[:-step]])
-            first, second = order[same_row], order[same_row + step]
-            near = np.bitwise_count(words[first] ^ words[second]).sum(1) <= _MOST_DIFFERING_BITS
-            pairs.append(np.stack([owner[first[near]], owner[second[near]]], 1))
-    found = np.unique(np.sort(np.concatenate(pairs), 1), axis=0)
-    return found[found[:, 0] != found[:, 1]]
+            apart = np.bitwise_count(one[step:] ^ one[:-step])
+            apart += np.bitwise_count(other[step:] ^ other[:-step])
+            likely = np.flatnonzero((apart <= _MOST_DIFFERING_BITS) & (row[step:] == row[:-step]))
+            first, second = pair = order[[likely, likely + step]]
+            apart = np.bitwise_count(words[:, first] ^ words[:, second]).sum(0)
+            pairs.append(pair[:, apart <= _MOST_DIFFERING_BITS])
+    earlier, later = np.sort(np.tile(usable, 2)[np.concatenate(pairs, 1)], 0)
+    found = np.sort((earlier * len(prints) + later)[earlier != later])
+    return np.stack(np.divmod(found[np.diff(found, prepend=-1) > 0], len(prints)), 1)
