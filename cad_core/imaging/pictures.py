@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import cv2
 import imagecodecs
@@ -19,6 +20,8 @@ SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm"})
 END_OF_JPEG = b"\xff\xd9"
 _DEEP_MODES = ("I", "F")
 _WHITE_IS_ZERO = 0
+_QUICK_PNG: dict[str, Any] = {"level": 1, "strategy": "rle", "filter": "sub"}
+"""OpenCV's own settings, with which imagecodecs takes a third of its time."""
 
 Image.MAX_IMAGE_PIXELS = None  # check_size is the limit
 
@@ -88,7 +91,5 @@ def _decoded(picture: Image.Image, path: Path) -> np.ndarray:
 
 def write_png(path: Path, picture: np.ndarray) -> None:
     """Grey or RGB. Missing folders are made."""
-    if picture.ndim == 3:
-        picture = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(".png", picture)[1].data)
+    path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(picture), **_QUICK_PNG))
