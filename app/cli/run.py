@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from app.cli.output import FAILED, WRONG_CALL, WrongCall, say
 from app.cli.parser import build_parser
@@ -28,7 +31,7 @@ def run(arguments: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     options = build_parser().parse_args(arguments)
     try:
-        return int(importlib.import_module(f"app.cli.{options.command}").run(options))
+        return int(_imported(options.command).run(options))
     except MammoscopeError as error:
         say(str(error))
         return WRONG_CALL if isinstance(error, WrongCall) else FAILED
@@ -44,3 +47,13 @@ def run(arguments: Sequence[str]) -> int:
         return FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
+
+
+def _imported(command: str) -> ModuleType:
+    """Searching the libraries for garbage, as they load and at exit, is a fifth of `inspect`."""
+    atexit.register(gc.freeze)
+    gc.disable()
+    try:
+        return importlib.import_module(f"app.cli.{command}")
+    finally:
+        gc.enable()
