@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from pydicom import Dataset, uid
-from pydicom.pixels import apply_color_lut, pixel_array
+from pydicom.pixels import apply_color_lut, iter_pixels, pixel_array
 
 from cad_core.imaging.dicom import codecs
 from cad_core.imaging.dicom.attributes import functional_group, items, number, numbers, text, values
@@ -55,7 +55,9 @@ def read_pixels(
 def _decode(path: Path, dataset: Dataset, frame: int) -> np.ndarray:
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax in codecs.SYNTAXES:
-        return pixel_array(path, index=frame, decoding_plugin=codecs.PLUGIN)
+        # pydicom copies a frame that it is asked for by its number.
+        indices = [frame] if frame else None
+        return next(iter_pixels(path, indices=indices, decoding_plugin=codecs.PLUGIN))
     if syntax not in uid.UncompressedTransferSyntaxes:
         raise ValueError(f"its transfer syntax is not supported: {syntax.name}")
     source: Path | Dataset = path
