@@ -42,6 +42,23 @@ def _row_means(picture: np.ndarray, rows: int) -> np.ndarray:
     return means.reshape(rows, *picture.shape[1:])
 
 
+def bright_half(soft: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """255 where an 8-bit picture, resized bilinearly, is above mid-grey, and 0 elsewhere.
+
+    Along each row only the crossings are interpolated, and the runs between them are filled.
+    """
+    width = soft.shape[1]
+    tall = cv2.resize(np.pad(soft, ((0, 0), (1, 1))), (width + 2, rows)).ravel()
+    at = np.flatnonzero(np.diff(tall > 127))
+    y, x = np.divmod(at, width + 2)
+    before, after = tall[at].astype(float), tall[at + 1]
+    crossing = (x - 0.5 + (127.5 - before) / (after - before)) * columns / width
+    ends = np.select((x == 0, x == width), (0, columns), np.rint(crossing)) + y * columns
+    lengths = np.diff(ends, prepend=0, append=rows * columns).astype(int)
+    shades = (np.arange(len(lengths)) % 2 * 255).astype(np.uint8)
+    return shades.repeat(lengths).reshape(rows, columns)
+
+
 def shrink_to(picture: np.ndarray, long_side_px: int) -> np.ndarray:
     """The picture with its shape kept and no side longer than `long_side_px`."""
     factor = min(1.0, long_side_px / max(picture.shape[:2]))

@@ -14,7 +14,8 @@ import cv2
 import numpy as np
 
 from cad_core.imaging.geometry import Box
-from cad_core.imaging.resample import shrink_to
+from cad_core.imaging.resample import bright_half, shrink_to
+from cad_core.patches.placement import grown
 from cad_core.patches.threshold import Triangle, otsu, triangle
 
 WORKING_PX = 480
@@ -25,6 +26,7 @@ FRAME_CONTRAST = 40
 HALO_SHARE = 0.055
 """Scatter lights the film just outside the skin, up to about this share of the breast's level."""
 FLAT_SLOPE = 0.35
+_FLAT_REACH_PX = 10
 SMALLEST_SHARE = 0.015
 
 
@@ -75,8 +77,7 @@ class BreastMask:
 
     def at_size(self, rows: int, columns: int) -> np.ndarray:
         """The mask as 0 and 255, with a smooth edge at any size."""
-        soft = cv2.resize(self._soft, (columns, rows), interpolation=cv2.INTER_LINEAR)
-        return cv2.threshold(soft, 127, 255, cv2.THRESH_BINARY, dst=soft)[1]
+        return bright_half(self._soft, rows, columns)
 
     def outlines_px(self) -> list[np.ndarray]:
         """The mask's edge as closed lines of (x, y) in stored pixels."""
@@ -104,7 +105,7 @@ def find_breast(grey: np.ndarray) -> BreastMask:
 def _mask(small: np.ndarray, stored_shape: tuple[int, int], threshold: int | None) -> BreastMask:
     film = _film(small)
     found = _background_triangle(small, film)
-    contrast = _contrast(small, found)
+    contrast = _contrast(found)
     if threshold is None:
         threshold = found.threshold + round(HALO_SHARE * contrast) if contrast else 0
     thresholded = small > threshold
@@ -135,7 +136,8 @@ def _background_triangle(small: np.ndarray, film: tuple[slice, slice]) -> Triang
         inner = triangle(levels, otsu(levels))
         below = region & (small <= inner.threshold)
         least = max(0.04 * levels.size, 0.5 * np.count_nonzero(below))
-        if not _contrast(levels, inner) or np.count_nonzero(below & _flat(small)) < least:
+        part = _near(below, _FLAT_REACH_PX)
+        if not _contrast(inner) or np.count_nonzero(below[part] & _flat(small[part])) < least:
             break
         found = inner
     return found
@@ -155,10 +157,9 @@ def _flat(small: np.ndarray) -> np.ndarray | bool:
     return cv2.magnitude(across, down) < 2 * FLAT_SLOPE
 
 
-def _contrast(levels: np.ndarray, found: Triangle) -> float:
+def _contrast(found: Triangle) -> float:
     """How far the tissue stands above the threshold; 0 if the peak is itself tissue."""
-    above = levels[levels > found.threshold]
-    contrast = float(np.median(above)) - found.threshold if above.size else 0
+    contrast = found.bright_median - found.threshold
     is_dark, is_narrow = (
         contrast > 0.6 * found.peak,
         contrast > 1.5 * (found.threshold - found.peak),
@@ -181,7 +182,8 @@ def _frames(small: np.ndarray, film: tuple[slice, slice]) -> np.ndarray:
         )
         steep = (drop > FRAME_CONTRAST).astype(np.uint8)
         edge = cv2.morphologyEx(steep, cv2.MORPH_OPEN, np.ones((1, 2 * depth + 1)))
-        marked[:depth] |= np.maximum.accumulate(edge[::-1], axis=0)[::-1].astype(bool)
+        if edge.any():
+            marked[:depth] |= np.maximum.accumulate(edge[::-1], axis=0)[::-1].astype(bool)
     return frames
 
 
@@ -204,16 +206,17 @@ class _Solid(NamedTuple):
     def around(self, cores: np.ndarray) -> np.ndarray:
         """The areas without their thin parts."""
         reach, near = 1.45 * self.radius, np.zeros(cores.shape, bool)
-        x, y, width, height = cv2.boundingRect(cores.view(np.uint8))
-        part = Box(
-            x - reach - 2, y - reach - 2, width + 2 * reach + 4, height + 2 * reach + 4
-        ).slices
+        part = _near(cores, reach + 2)
         near[part] = cv2.distanceTransform((~cores[part]).view(np.uint8), cv2.DIST_L2, 5) <= reach
         return near & self.areas
 
     def largest(self) -> np.ndarray:
         """With its holes filled."""
         return _largest(self.around(_largest(self.cores)))
+
+
+def _near(areas: np.ndarray, margin_px: float) -> tuple[slice, slice]:
+    return grown(Box(*cv2.boundingRect(areas.view(np.uint8))), margin_px, margin_px).slices
 
 
 def _without_pinholes(solid: np.ndarray, radius: int) -> np.ndarray:

@@ -21,6 +21,8 @@ class Triangle:
     peak: int
     end: int
     threshold: int
+    bright_median: float
+    """Of the levels above the threshold; the threshold itself if there are none."""
 
 
 def otsu(grey: np.ndarray) -> int:
@@ -33,9 +35,12 @@ def triangle(levels: np.ndarray, peak_limit: int = 255) -> Triangle:
     # A stretched or requantised picture has empty bins, and each would pass for a valley.
     used = np.flatnonzero(histogram)
     if not used.size:
-        return Triangle(histogram, 0, 0, 0)
+        return Triangle(histogram, 0, 0, 0, 0)
     end = int(used[-1])
     filled = np.interp(np.arange(256), used, histogram[used], left=0, right=0)
     peak = int(np.argmax(filled[: max(peak_limit, used[0]) + 1]))
     line = np.linspace(filled[peak], 0, end - peak + 1)
-    return Triangle(filled, peak, end, peak + int(np.argmax(line - filled[peak : end + 1])))
+    threshold = peak + int(np.argmax(line - filled[peak : end + 1]))
+    above = np.cumsum(histogram * (np.arange(256) > threshold))
+    middle = np.searchsorted(above, ((above[-1] + 1) // 2, above[-1] // 2 + 1)).mean()
+    return Triangle(filled, peak, end, threshold, float(middle) if above[-1] else threshold)
