@@ -64,8 +64,11 @@ class GreyScale:
 
 
 def apply_table(codes: np.ndarray, table: np.ndarray) -> np.ndarray:
-    is_as_stored = table.dtype == np.uint8 and table.tobytes() == _AS_STORED
-    return codes.copy() if is_as_stored else cv2.LUT(codes, table)
+    return codes.copy() if is_as_stored(table) else cv2.LUT(codes, table)
+
+
+def is_as_stored(table: np.ndarray) -> bool:
+    return table.dtype == np.uint8 and table.tobytes() == _AS_STORED
 
 
 def encode(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

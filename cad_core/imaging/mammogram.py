@@ -10,7 +10,7 @@ import numpy as np
 
 from cad_core.imaging import pictures
 from cad_core.imaging.files import CHANGED, check_unchanged, plain_errors
-from cad_core.imaging.greyscale import GreyScale, apply_table
+from cad_core.imaging.greyscale import GreyScale, apply_table, is_as_stored
 from cad_core.imaging.header import Header, Spacing
 
 _COLOUR_SPREAD = 24
@@ -35,7 +35,8 @@ class Mammogram:
     @cached_property
     def grey(self) -> np.ndarray:
         """The 8-bit picture in the file's default grey scale: all that masks and models see."""
-        return apply_table(self.codes, self.grey_scale.table())
+        table = self.grey_scale.table()
+        return self.codes if is_as_stored(table) else apply_table(self.codes, table)
 
     def forget_grey(self) -> None:
         """Frees a third of its memory. It is quickly made again."""
@@ -63,7 +64,10 @@ def load(header: Header, frame: int | None = None) -> Mammogram:
             spacing, technique = None, ()
         if codes.shape != (header.rows, header.columns):
             raise ValueError(CHANGED)
-    coloured = (
-        0.0 if colours is None else (np.ptp(colours[::8, ::8], axis=2) > _COLOUR_SPREAD).mean()
-    )
-    return Mammogram(header, codes, grey_scale, frame, float(coloured), spacing, technique)
+    coloured = 0.0 if colours is None else _coloured_share(colours)
+    return Mammogram(header, codes, grey_scale, frame, coloured, spacing, technique)
+
+
+def _coloured_share(colours: np.ndarray) -> float:
+    planes = np.ascontiguousarray(np.moveaxis(colours[::8, ::8], 2, 0))
+    return float((np.ptp(planes, axis=0) > _COLOUR_SPREAD).mean())

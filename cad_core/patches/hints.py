@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -51,8 +52,9 @@ class Measures(NamedTuple):
 def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
     """`breast` is 255 on tissue. The blanked edge of the breast is never taken for an edge."""
     area = cv2.countNonZero(breast)
-    inner = cv2.erode(breast, np.ones((9, 9), np.uint8), borderValue=0)
-    if not (inner_area := cv2.countNonZero(inner)):
+    is_all_tissue = area == breast.size  # as most are, which spares masking
+    inner, inner_area = _whole_inner(breast.shape) if is_all_tissue else _inner(breast)
+    if not inner_area:
         return Measures(area / breast.size, 0, 0, 0, 0, 0, 0)
     # Every fourth row tells as well as all how the levels are shared.
     levels = cv2.calcHist([grey[::4]], [0], breast[::4], [256], [0, 256]).ravel()
@@ -74,13 +76,23 @@ def measure(grey: np.ndarray, breast: np.ndarray) -> Measures:
         edge = _LETTERING
     return Measures(
         area / breast.size,
-        cv2.mean(grey, breast)[0],
+        cv2.mean(grey, None if is_all_tissue else breast)[0],
         float(np.log(max(finest - _ROUNDING, 0.03) / np.sqrt(coarser + 0.05))),
         float(levels @ _DARKNESS),
         float(levels @ _WHITENESS),
         metal(small, steps),
         edge,
     )
+
+
+def _inner(breast: np.ndarray) -> tuple[np.ndarray, int]:
+    inner = cv2.erode(breast, np.ones((9, 9), np.uint8), borderValue=0)
+    return inner, cv2.countNonZero(inner)
+
+
+@lru_cache(4)
+def _whole_inner(shape: tuple[int, ...]) -> tuple[np.ndarray, int]:
+    return _inner(np.full(shape, 255, np.uint8))
 
 
 def strengths(measures: np.ndarray, is_duplicate: np.ndarray) -> np.ndarray:
