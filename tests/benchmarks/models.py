@@ -63,7 +63,8 @@ def rows(bench):
     windows = np.random.default_rng(0).standard_normal(WINDOWS, np.float32)
     for name, model in (("hybrid", hybrid(HybridShape(), OUTPUTS)), ("triple", triple())):
         predict = partial(model.predict, windows, verbose=0)
-        predict()
-        ours = bench.seconds(partial(runners[name], windows))
+        run = partial(runners[name], windows)
+        predict(), run()  # The first call of each sets its memory aside.
+        ours = bench.seconds(run)
         work = f"The {name} on {WINDOWS[0]} windows of {WINDOWS[1]} px"
         yield compared(work, ours, {"Keras `predict`": bench.seconds(predict)}, 2)
