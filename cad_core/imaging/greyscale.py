@@ -64,8 +64,11 @@ class GreyScale:
 
 
 def apply_table(codes: np.ndarray, table: np.ndarray) -> np.ndarray:
-    is_as_stored = table.dtype == np.uint8 and table.tobytes() == _AS_STORED
-    return codes.copy() if is_as_stored else cv2.LUT(codes, table)
+    return codes.copy() if is_as_stored(table) else cv2.LUT(codes, table)
+
+
+def is_as_stored(table: np.ndarray) -> bool:
+    return table.dtype == np.uint8 and table.tobytes() == _AS_STORED
 
 
 def encode(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -89,7 +92,7 @@ def automatic_windows(
     is_plain = not padding.any() and (np.diff(values) >= 0).all()
     rows = codes[:: 1 + len(codes) // _SAMPLED_ROWS if is_plain else 1]
     counts = cv2.calcHist([rows], [0], None, [len(values)], [0, len(values)]).ravel().astype(float)
-    counts[[codes.min(), codes.max()]] += 1
+    counts[[int(each) for each in cv2.minMaxLoc(codes)[:2]]] += 1
     counts[padding] = 0
     used = np.flatnonzero(counts)
     if len(used) < 3:
