@@ -96,7 +96,7 @@ def score_maps(
 def regrid(values: np.ndarray, extent_px: Box, onto_px: Box, shape: tuple[int, ...]) -> np.ndarray:
     """A map that covers `extent_px`, sampled on a grid of this shape over `onto_px`."""
     cell_px = np.divide(onto_px[2:], shape[::-1])
-    step = np.divide(extent_px[2:], values.shape[::-1]) / cell_px
+    step = np.divide(extent_px[2:], values.shape[1::-1]) / cell_px
     corner = np.subtract(extent_px[:2], onto_px[:2]) / cell_px
     placing = np.column_stack([np.diag(step), corner + step / 2 - 0.5])
     return cv2.warpAffine(values, placing, shape[::-1], borderMode=cv2.BORDER_REPLICATE)
