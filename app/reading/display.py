@@ -7,7 +7,7 @@ from enum import Enum
 
 from app.reading.film import Film
 from cad_core.imaging.greyscale import Window
-from cad_core.inference.heatmap import DEFAULT_OPACITY, DEFAULT_THRESHOLD, Heat
+from cad_core.inference.heatmap import DEFAULT_OPACITY, DEFAULT_SHIFT, Heat
 from cad_core.patches.grid import SIZES_PX
 
 
@@ -58,7 +58,7 @@ class Display:
     branch: str = ""
     """The branch whose heatmap is shown in place of the whole model's."""
     opacity: float = DEFAULT_OPACITY
-    heat_threshold: float = DEFAULT_THRESHOLD
+    heat_shift: float = DEFAULT_SHIFT
     weak_findings: bool = False
     corner_text: bool = True
     technique: bool = False

@@ -5,8 +5,8 @@ from __future__ import annotations
 import html
 from functools import partial
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
@@ -24,37 +24,17 @@ from app.reading.lettering import Line
 from app.reading.marks import DISPUTED, SYMBOLS, Mark, jump_to, marks
 from app.reading.models.close_up import CloseUp
 from app.reading.models.heat import branches
+from app.reading.models.legend import Legend
 from app.reading.models.opinion_table import OpinionTable
 from app.reading.models.outcomes import outcome_lines
 from app.reading.models.picker import Picker
 from app.reading.report.marking import accept, reject
-from app.widgets import button, fill, label, letters_px, pop_up, row, table, to_image
-from cad_core.inference.heatmap import Heat, palette
+from app.widgets import button, fill, label, letters_px, pop_up, row, table
+from cad_core.inference.heatmap import Heat
 from cad_core.inference.opinions import opinions
 
 _VERDICT_SIGNS = {"": "", "accepted": "✓", "rejected": "✗"}
 _KINDS = {"mass": "Mass", "calcification": "Calc."}
-
-
-class Legend(QWidget):
-    def __init__(self, exam: Exam) -> None:
-        super().__init__()
-        self._exam = exam
-        self.setFixedHeight(self.fontMetrics().height() + 14)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        display, bar = self._exam.display, QRect(0, 0, self.width(), 11)
-        with QPainter(self) as painter:
-            painter.fillRect(bar, Qt.GlobalColor.black)
-            painter.drawImage(bar, to_image(palette(display.heat, display.heat_threshold, 1)[None]))
-            painter.setPen(QColor(theme.QUIET))
-            side = Qt.AlignmentFlag
-            for text, place in (
-                ("0", side.AlignLeft),
-                ("0.5", side.AlignHCenter),
-                ("1", side.AlignRight),
-            ):
-                painter.drawText(self.rect(), place | side.AlignBottom, text)
 
 
 class FindingsPanel(QWidget):
@@ -67,10 +47,10 @@ class FindingsPanel(QWidget):
         self.heat, self.branch = Choice(list(Heat)), Choice(())
         self.heat.chosen.connect(lambda text: exam.show(heat=Heat(text)))
         self.branch.chosen.connect(lambda name: exam.show(branch=name))
-        self.opacity = self._slider("opacity", 100)
-        self.threshold = self._slider("heat_threshold", 90)
+        self.opacity = self._slider("opacity", 0, 1)
+        self.threshold = self._slider("heat_shift", -3, 4)
         self._last_opacity = self.opacity.value()
-        self._threshold_name = label(wrap=False)
+        self._legend, self.starts = Legend(exam), label(role="quiet")
         self.weak = QCheckBox("List weak candidates too")
         self.weak.clicked.connect(lambda on: exam.show(weak_findings=on))
         self.table = table("#", "View", "Kind", "Model", "Lesion", "Malig.")
@@ -82,9 +62,10 @@ class FindingsPanel(QWidget):
         self.table.itemActivated.connect(self._jump)
         form = QFormLayout()
         form.addRow("Heatmap", row(self.heat, self.branch))
-        form.addRow(Legend(exam))
+        form.addRow(self._legend)
         form.addRow("Opacity", self.opacity)
-        form.addRow(self._threshold_name, self.threshold)
+        form.addRow("Threshold", self.threshold)
+        form.addRow(self.starts)
         self._column = column = QVBoxLayout(self)
         column.addWidget(self.picker)
         column.addLayout(form)
@@ -141,9 +122,11 @@ class FindingsPanel(QWidget):
             None,
         )
 
-    def _slider(self, field: str, maximum: int) -> QSlider:
+    def _slider(self, field: str, lowest: int, highest: int) -> QSlider:
         slider = QSlider(Qt.Orientation.Horizontal)
-        slider.setMaximum(maximum)
+        slider.setRange(100 * lowest, 100 * highest)
+        slider.setSingleStep(2 * (highest - lowest))
+        slider.setPageStep(10 * (highest - lowest))
         slider.setValue(round(100 * getattr(self._exam.display, field)))
         slider.valueChanged.connect(lambda value: self._exam.show(**{field: value / 100}))
         return slider
@@ -162,7 +145,7 @@ class FindingsPanel(QWidget):
         self.branch.offer(branches(exam), "Whole model")
         self.branch.show_value(exam.display.branch)
         self.branch.setVisible(bool(branches(exam)) and exam.display.heat is not Heat.DISAGREEMENT)
-        self._threshold_name.setText(f"From {exam.display.heat_threshold:.2f}")
+        self.starts.setText(f"From {self._legend.words}")
         self._marks = marks(exam)
         accepted = [
             f"{mark.name} is your finding {exam.draft.report.lesions.index(lesion) + 1}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable
 
-import cv2
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
@@ -17,7 +16,7 @@ from app.reading.marks import DISPUTED, SYMBOLS, Mark
 from app.reading.measurement import Measurement
 from app.widgets import to_image
 from cad_core.imaging.geometry import Box
-from cad_core.inference.heatmap import Heat, coloured, heat_values, palette
+from cad_core.inference.heatmap import Heat, heat_picture
 from cad_core.inference.scores import ScoreMap
 from cad_core.patches.mask import BreastMask
 from cad_core.reporting.dicom.stored_marks import StoredMark
@@ -92,7 +91,7 @@ class Overlays:
         painter.setClipRect(QRectF(*self._film.box_px))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.setOpacity(display.opacity)
-        picture = _heat_picture(maps, display.heat, display.heat_threshold)
+        picture = _heat_picture(maps, display.heat, display.heat_shift)
         painter.drawImage(QRectF(*maps[0].extent_px), picture)
         painter.restore()
 
@@ -186,7 +185,6 @@ def _outline_path(mask: BreastMask) -> QPainterPath:
 
 
 @functools.lru_cache(_REMEMBERED)
-def _heat_picture(maps: tuple[ScoreMap, ...], heat: Heat, threshold: float) -> QImage:
-    values = cv2.resize(heat_values(maps, heat), None, fx=3, fy=3)
-    picture = to_image(coloured(values, palette(heat, threshold, 1)))
+def _heat_picture(maps: tuple[ScoreMap, ...], heat: Heat, shift: float) -> QImage:
+    picture = to_image(heat_picture(maps, heat, shift))
     return picture.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from cad_core.imaging.geometry import Box
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.findings import Finding
 from cad_core.inference.lineup import Sweep
 from cad_core.inference.manifest import Kind
-from cad_core.inference.scores import ScoreMap, regrid
+from cad_core.inference.scores import ScoreMap
 
 
 class Opinion(NamedTuple):
@@ -56,13 +54,3 @@ def is_disputed(finding: Finding, analyses: Iterable[Analysis]) -> bool:
 def rivals(maps: Sequence[ScoreMap]) -> tuple[ScoreMap, ...]:
     """The maps of the kinds that have more than one."""
     return tuple(each for each in maps if sum(other.kind == each.kind for other in maps) > 1)
-
-
-def disagreement(maps: Sequence[ScoreMap]) -> np.ndarray:
-    """The widest gap between two lesion scores of one kind, on the grid of the first map."""
-    extent_px, shape = maps[0].extent_px, maps[0].lesion.shape
-    by_kind: dict[Kind, list[np.ndarray]] = {}
-    for each in maps:
-        lesion = regrid(each.lesion, each.extent_px, extent_px, shape)
-        by_kind.setdefault(each.kind, []).append(lesion)
-    return np.asarray(np.max([np.ptp(each, axis=0) for each in by_kind.values()], axis=0))
