@@ -12,31 +12,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, Qt, Signal
-from PySide6.QtWidgets import QDialog, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from app.crashes.log import keep, log_folder, watch_for_crashes
-from app.widgets import STRETCH, button, label, pop_up, row
+from app.forms.notice import Notice
+from app.widgets import pop_up
 from cad_core.workstation.disk import private_folder
 
-
-class CrashNotice(QDialog):
-    def __init__(self, parent: QWidget, message: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Something went wrong")
-        self.setMinimumWidth(560)
-        words = label(message)
-        words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(18, 16, 18, 14)
-        column.setSpacing(12)
-        column.addWidget(words)
-        column.addWidget(
-            label("Check that your last work was kept, and give the log to IT.", "quiet")
-        )
-        # Not the default button: a reader who is typing must not dismiss it unseen.
-        close = button("Close", self.accept)
-        close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        column.addLayout(row(STRETCH, close))
+_ADVICE = "Check that your last work was kept, and give the log to IT."
 
 
 class _Messenger(QObject):
@@ -50,7 +33,7 @@ class _Messenger(QObject):
         self.told.connect(self._show, Qt.ConnectionType.QueuedConnection)
 
     def _show(self, message: str) -> None:
-        pop_up(CrashNotice(self._window, message))
+        pop_up(Notice(self._window, "Something went wrong", message, _ADVICE))
 
 
 class _JobFailures(logging.Handler):

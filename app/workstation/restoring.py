@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
+from app.forms.notice import Notice
 from app.forms.question import Question
 from app.jobs import Jobs
-from app.widgets import STRETCH, button, column, label, letters_px, pop_up, row
+from app.widgets import pop_up
 from app.workstation.upkeep import Upkeep
 from cad_core.workstation.backup import restore
 
@@ -35,14 +36,10 @@ class _Confirmation(Question):
         self._upkeep.to_restore = self._archive
 
 
-class Restoring(QDialog):
+class Restoring(Notice):
     def __init__(self, home: Path, archive: Path) -> None:
-        super().__init__()
-        self.setWindowTitle("Restore a backup")
-        self.setMinimumWidth(letters_px(self, 60))
-        self._words, self._close = label("Restoring…"), button("Close", self.reject, "primary")
-        self._close.setEnabled(False)
-        self.setLayout(column(self._words, row(STRETCH, self._close), margin=16))
+        super().__init__(None, "Restore a backup", "Restoring…")
+        self.dismiss.setEnabled(False)
         self.jobs = Jobs("Restoring", 1, self)
         self.jobs.submit(
             archive,
@@ -57,5 +54,6 @@ class Restoring(QDialog):
             super().reject()
 
     def _end(self, outcome: str) -> None:
-        self._words.setText(f"{outcome}\n\nStart Mammoscope again to go on.")
-        self._close.setEnabled(True)
+        self.words.setText(f"{outcome}\n\nStart Mammoscope again to go on.")
+        self.dismiss.setEnabled(True)
+        self.adjustSize()

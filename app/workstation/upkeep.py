@@ -8,9 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QFileDialog, QWidget
 
+from app.forms.notice import Notice
 from app.forms.question import Question
 from app.jobs import Jobs
 from app.reading.exam import Exam
@@ -85,11 +86,7 @@ class Removal(Question):
             screen.exam.draft.reread_statuses()
             screen.link.announce("The patient was removed")
             if of_data_sets:
-                note = QMessageBox(screen)
-                note.setTextFormat(Qt.TextFormat.PlainText)
-                note.setWindowTitle("The patient was removed")
-                note.setText("\n\n".join(of_data_sets))
-                pop_up(note)
+                pop_up(Notice(screen, "The patient was removed", "\n\n".join(of_data_sets)))
 
         screen.upkeep.erasing.submit(
             done,

@@ -7,9 +7,8 @@ from app.crashes.log import KEPT, keep
 WINDOW = """
 import os, sys, threading
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QLabel
 from app import launch, start
-from app.crashes.notice import CrashNotice
+from app.forms.notice import Notice
 
 def fail():
     raise ValueError(os.environ["PATIENT"])
@@ -25,8 +24,8 @@ class Window(launch.MainWindow):
         QTimer.singleShot(0, lambda: QTimer.singleShot(0, self.finish))
 
     def finish(self):
-        for notice in self.findChildren(CrashNotice):
-            print(notice.findChild(QLabel).text())
+        for notice in self.findChildren(Notice):
+            print(notice.words.text())
         launch.QApplication.exit(0)
         self.close()
 
