@@ -10,10 +10,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 
 from app.crashes.log import watch_for_crashes
 from app.crashes.notice import watching
+from app.forms.notice import Notice
 from app.theme import apply_theme
 from app.window import MainWindow
 from app.workstation.restoring import Restoring
@@ -55,4 +56,4 @@ def open_window(paths: Sequence[Path]) -> int:
 
 def _refuse(reason: str) -> None:
     print(reason, file=sys.stderr)
-    QMessageBox.critical(None, "Mammoscope cannot start", reason)
+    Notice(None, "Mammoscope cannot start", reason).exec()
