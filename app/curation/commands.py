@@ -24,7 +24,7 @@ MOUSE = (
     ("Wheel", "Turn the page, or zoom the enlarged patch"),
     ("Right-drag", "Window"),
 )
-REASONS = (Reason.BLUR, Reason.EMPTY, Reason.OBJECT, Reason.EDGE, Reason.OTHER)
+REASONS = (Reason.BLUR, Reason.EMPTY, Reason.OBJECT, Reason.EDGE, Reason.OTHER, Reason.SATURATED)
 
 
 class Step(StrEnum):

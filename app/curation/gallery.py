@@ -26,6 +26,7 @@ SHORT_REASONS = {
     Reason.EMPTY: "Little tissue",
     Reason.OBJECT: "Foreign object",
     Reason.EDGE: "Label or edge",
+    Reason.SATURATED: "Saturated",
     Reason.OTHER: "Other",
     Reason.UNSTATED: "Flagged",
 }

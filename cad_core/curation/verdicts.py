@@ -22,6 +22,7 @@ class Reason(StrEnum):
     EMPTY = "Too little tissue"
     OBJECT = "Foreign object"
     EDGE = "Label or film edge"
+    SATURATED = "Saturated"
     OTHER = "Other"
 
 
