@@ -61,8 +61,9 @@ class Reader:
         self.activate(self.dialog or self.window)
 
     def activate(self, window):
-        with self.qtbot.waitActive(window, timeout=30_000):
-            window.activateWindow()
+        """`waitActive` would not wait: to Qt, a dialog is active while its parent has the keys."""
+        window.activateWindow()
+        self.qtbot.waitUntil(lambda: QApplication.activeWindow() is window, timeout=30_000)
 
     def type(self, text):
         """Into whichever widget has the focus; a tab moves on."""

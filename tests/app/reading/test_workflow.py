@@ -66,6 +66,7 @@ def test_pull_read_report_send_and_move_on(reader, orthanc, tmp_path):
     assert reader.dialog.warnings == []
     reader.type("Dr A")
     reader.answer()
+    assert exam.draft.report.signature.signer == "Dr A"
     text = screen.report.text.text()
     for each in (
         *("Screening", "2022-03-01", "shape irregular, margin spiculated", "o'clock (estimated)"),
