@@ -27,6 +27,8 @@ SIDE_MM = (15, 700)
 CLOSE_UP_PX, CLOSE_UP_MM = 48, 3
 """Calcifications are sought in a close-up as small as this."""
 COARSEST_DETAIL_MM = 0.25
+_ONE_LESION_PX = 320
+"""A smaller picture may be filled by one calcification or skin fold, with steep sides and gaps."""
 
 
 def excluded_by_header(header: Header) -> str | None:
@@ -55,9 +57,8 @@ def excluded_by_content(mammogram: Mammogram, mask: BreastMask) -> str | None:
         return "it is a colour picture, not a mammogram"
     if mask.problem:
         return f"its mask failed: {mask.problem}"
-    is_noise = (
-        mask.grey.std() < 0.4 * mammogram.grey[::16, ::16].std()
-    )  # shrinking averages it away
+    # Shrinking averages noise away. The sample leaves out the rim, where a film's edge may lie.
+    is_noise = mask.grey.std() < 0.4 * mammogram.grey[8::16, 8::16].std()
     if is_noise or not looks_like_tissue(mask):
         return "it does not look like a mammogram"
     return None
@@ -66,16 +67,22 @@ def excluded_by_content(mammogram: Mammogram, mask: BreastMask) -> str | None:
 def looks_like_tissue(mask: BreastMask) -> bool:
     """Tissue is neither flat nor noise, and its sharp details are bright ones.
 
-    Photographs, pages and charts have flat areas or dark lines. The bounds are about half as far
-    out again as the most extreme film or digital mammogram at hand.
+    Photographs, pages and charts have flat areas or dark lines. The bounds lie beyond every film
+    and digital mammogram at hand, since refusing one of those is the worse mistake.
     """
     inside = cv2.erode(mask.region.view(np.uint8), np.ones((21, 21)), borderValue=0).view(bool)
     inside = inside if inside.any() else mask.region
     steps = cv2.morphologyEx(mask.grey, cv2.MORPH_GRADIENT, np.ones((3, 3)))[inside]
-    dark_lines = cv2.morphologyEx(mask.grey, cv2.MORPH_BLACKHAT, np.ones((9, 9)))[inside]
     roughness = max(2.0, float(np.median(steps)))
-    return bool(
-        (steps == 0).mean() < 0.4
-        and roughness < 36
-        and np.percentile(dark_lines, 99) < 6.5 * roughness
-    )
+    if (steps == 0).mean() >= 0.4:
+        return False
+    if max(mask.stored_shape) < _ONE_LESION_PX:
+        return roughness < 72
+
+    def lines(operation: int) -> float:
+        found = cv2.morphologyEx(mask.grey, operation, np.ones((9, 9)))
+        return float(np.percentile(found[inside], 99))
+
+    dark = lines(cv2.MORPH_BLACKHAT)
+    is_drawn_dark = dark >= 6.5 * roughness or (dark > 40 and dark > 1.1 * lines(cv2.MORPH_TOPHAT))
+    return roughness < 36 and not is_drawn_dark

@@ -65,6 +65,8 @@ def test_test_patterns_are_refused_and_no_real_mammogram_is(data):
         return bool(excluded_by_content(image, find_breast(image.grey)))
 
     real = [*data.glob("cdd-cesm/images/*"), *data.glob("breast-masks/images/*")]
+    for patient in ("00495", "00596", "01440", "01471", "01536"):  # odd but real
+        real += data.glob(f"cbis-ddsm/crops/*_P_{patient}_*")
     assert {*map(is_refused, data.glob("dicom/voi-pattern-*"))} == {True}
     assert {*map(is_refused, real)} == {False}
 
@@ -96,6 +98,7 @@ def test_out_of_scope_by_header(read, tmp_path, attributes):
         skimage.data.astronaut,
         skimage.data.camera,
         skimage.data.page,
+        skimage.data.gravel,
         skimage.data.checkerboard,
         lambda: np.zeros((900, 600), np.uint8),
         lambda: np.random.default_rng(0).integers(256, size=(1800, 1200), dtype=np.uint8),
