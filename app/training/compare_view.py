@@ -14,7 +14,18 @@ from app.jobs import Jobs
 from app.training.comparison import ComparisonPanel
 from app.training.data_sets import DataSetField
 from app.training.measuring import Request, last_measured, measure
-from app.widgets import STRETCH, button, check_box, column, fill, label, panel, row, table
+from app.widgets import (
+    STRETCH,
+    button,
+    check_box,
+    column,
+    fill,
+    label,
+    letters_px,
+    panel,
+    row,
+    table,
+)
 from cad_core.inference.pack import Pack
 
 if TYPE_CHECKING:
@@ -50,9 +61,11 @@ class CompareView(QWidget):
             self.test,
             self._split,
             row(STRETCH, self.measure),
+            STRETCH,
             margin=14,
             spacing=12,
         )
+        self.table.setFixedHeight(letters_px(self, 28))  # on a tall monitor, Measure stays near
         self.setLayout(row(panel(form, 34), self.comparison, spacing=0))
         self.jobs.submit(
             "last", lambda _: last_measured(self._home), self.comparison.take, screen.fail

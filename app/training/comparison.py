@@ -78,6 +78,8 @@ class ComparisonPanel(QWidget):
                 QTreeWidgetItem(self.table, [figure, *(cell or "n/a" for cell in cells)])
         self._charts = overlaid(measured.results)
         self.curve.offer(list(self._charts))
+        # The first curve, normal against the rest, has the opposite of the usual sensitivity.
+        self.curve.show_value(next((title for title in self._charts if "FROC" in title), ""))
         self._draw()
 
     def refresh(self, is_measuring: bool) -> None:
@@ -115,9 +117,7 @@ class ComparisonPanel(QWidget):
             )
             mistakes = self.mistakes[name] = button("Mistakes…", show)
             mistakes.setEnabled(bool(result.mistakes))
-            self.table.setItemWidget(
-                item, number, panel(column(page, mistakes, margin=3, spacing=4))
-            )
+            self.table.setItemWidget(item, number, panel(column(page, mistakes, spacing=4)))
 
     def _draw(self) -> None:
         names = list(self.measured.results) if self.measured else []

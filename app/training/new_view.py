@@ -143,7 +143,9 @@ def _survey(folder: Path, log: DecisionLog, progress: Progress) -> _Survey:
 
 def _summary(plan: Plan, weights: str | None) -> str:
     settings, title = plan.settings, ARCHITECTURES[plan.settings.architecture].title
-    length = f"It studies {len(plan.training):,} patches for up to {settings.epochs} rounds"
+    length = (
+        f"It studies {len(plan.training):,} patches for up to {settings.epochs} epochs (rounds)"
+    )
     limit = ". That may take hours."
     if settings.minutes:
         limit = f" and at most {settings.minutes:g} minutes."

@@ -10,7 +10,8 @@ from cad_core.learning.runs import Record
 from cad_core.learning.status import State
 
 _LOSS_POINTS = 50
-"""Over a whole run. Single steps' losses are too noisy to read."""
+_LEAST_AVERAGED = 5
+"""Single steps' losses are too noisy to read."""
 _STATES = {
     State.RUNNING: "Training",
     State.STOPPED: "Stopped",
@@ -24,6 +25,8 @@ def brief(run: Run) -> str:
     record = run.status.latest
     if run.status.wanted:
         return "Needs weights"
+    if run.is_running and record and record.done == 1:
+        return "Preparing"
     share = f", {record.done:.0%}" if record and not run.pack else ""
     return _STATES[run.status.state] + share
 
@@ -54,8 +57,7 @@ def account(run: Run) -> str:
     if status.state is State.STOPPED:
         return "Stopped. Resume goes on from here."
     if status.state is State.FINISHED:
-        is_early = record and record.stopped_early
-        return "Finished early, as it had stopped improving." if is_early else "Finished."
+        return ending(record) if record else "Finished."
     if run.is_stopping:
         return "Saving and stopping…"
     if record and record.done == 1:
@@ -70,9 +72,10 @@ def figures(record: Record) -> str:
         return ""
     best = record.best
     return (
-        f"The version that is kept, from epoch {_epochs(record, best['step']):.0f}, has a balanced"
+        f"The version that is kept, from epoch {_epoch(record, best['step'])}, has a balanced"
         f" accuracy of {best['balanced_accuracy']:.2f} and an AUC of {best['auc']:.2f} on the"
-        " validation patches. That is not a test: expect less on new patients."
+        " validation patches; guessing has an AUC of 0.5. That is not a test: expect less on new"
+        " patients."
     )
 
 
@@ -81,7 +84,8 @@ def charts(record: Record) -> tuple[Chart, Chart]:
         return [(_epochs(record, check["step"]), check[name]) for check in record.checks]
 
     epoch = "Epoch (round of training)"
-    every = max(1, round(len(record.losses) / record.done / _LOSS_POINTS)) if record.steps else 1
+    expected = len(record.losses) / record.done if record.steps else 0
+    every = max(_LEAST_AVERAGED, round(expected / _LOSS_POINTS))
     spans = (record.losses[at : at + every] for at in range(0, len(record.losses), every))
     training = [(_epochs(record, span[-1][0]), fmean(e[1] for e in span)) for span in spans]
     losses = {"Training patches": training, "Validation patches": checked("loss")}
@@ -94,6 +98,22 @@ def charts(record: Record) -> tuple[Chart, Chart]:
 
 def expected_epochs(record: Record) -> float:
     return _epochs(record, record.steps) / record.done if record.steps else 1
+
+
+def ending(record: Record) -> str:
+    schedule = record.schedule
+    if record.stopped_early:
+        return "Finished early, as it had stopped improving."
+    if record.steps >= schedule.steps or not schedule.epochs:
+        return "Finished."
+    was_improving = len(record.checks) > 1 and record.best is record.checks[-1]
+    advice = " It was still improving: a longer limit should give a better model." * was_improving
+    done = _epoch(record, record.steps)
+    return f"Finished at its time limit, after {done} of {schedule.epochs} epochs.{advice}"
+
+
+def _epoch(record: Record, steps: int) -> str:
+    return f"{round(_epochs(record, steps), 1):g}"
 
 
 def _epochs(record: Record, steps: int) -> float:

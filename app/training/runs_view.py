@@ -13,7 +13,7 @@ from app.forms.question import Question
 from app.training import progress
 from app.training.plot import Plot
 from app.training.runs import Run, Runs
-from app.widgets import STRETCH, button, column, fill, label, panel, pop_up, row, table
+from app.widgets import STRETCH, button, column, fill, label, letters_px, panel, pop_up, row, table
 from cad_core.learning.catalogue import ARCHITECTURES
 
 if TYPE_CHECKING:
@@ -49,11 +49,15 @@ class RunsView(QWidget):
             self.problem,
             self._bar,
             row(*going_on, STRETCH, self.delete),
-            row(*self.plots, spacing=24),
+            curves := row(*self.plots, spacing=24),
             self.figures,
+            STRETCH,
             margin=24,
             spacing=14,
         )
+        detail.setStretchFactor(curves, 100)
+        for plot in self.plots:
+            plot.setMaximumHeight(letters_px(self, 65))  # a tall monitor would exaggerate slopes
         self.setLayout(row(panel(column(self.table), 42), panel(detail), spacing=0))
 
     @property

@@ -21,7 +21,7 @@ from cad_core.learning.catalogue import (
 )
 
 _WEIGHTS_SETTING = "training/weights"
-_MINUTES = 2, 8, 30, 120
+_MINUTES = 2, 4, 8, 15, 30, 60, 120
 _DOWNLOAD, _FOLDER, _SCRATCH = "download", "folder", "scratch"
 _STARTS = {
     _DOWNLOAD: "ImageNet weights, downloaded once",

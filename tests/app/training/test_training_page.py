@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QToolButton
 
-from app.training import processes, runs, settings_form
+from app.training import processes, progress, runs, settings_form
 from cad_core.curation.recipe import Recipe
 from cad_core.errors import Cancelled
 from cad_core.learning.catalogue import defaults
 from cad_core.learning.jobs import Job
-from cad_core.learning.runs import WEIGHTS_FILE
+from cad_core.learning.runs import WEIGHTS_FILE, Record, Schedule
 from cad_core.learning.status import MissingWeights, Wanted, claimed, is_stop_requested, watched
 from tests.support.curator import Curator
 from tests.support.datasets import create, write_collection
@@ -115,6 +115,14 @@ def test_from_a_data_set_through_a_kill_to_reading_with_the_model(
     reader.open(write_view(tmp_path / "a.dcm"))
     reader.press("H")
     assert [sweep.pack.name for sweep in reader.exam.active.analyses] == [name]
+
+
+def test_a_run_cut_short_by_its_time_limit_says_so():
+    checks = [{"step": 5, "loss": 2}, {"step": 70, "loss": 1, "balanced_accuracy": 0.4, "auc": 0.6}]
+    schedule = Schedule(steps=2000, minutes=4, learning_rate=1, patience=10, epochs=20)
+    record = Record(schedule=schedule, steps=70, minutes=4, checks=checks)
+    assert "time limit, after 0.7 of 20 epochs. It was still improving" in progress.ending(record)
+    assert "from epoch 0.7," in progress.figures(record)
 
 
 def test_missing_weights_give_a_choice_for_that_part_alone(reader, home, monkeypatch, tmp_path):
