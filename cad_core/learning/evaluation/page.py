@@ -23,6 +23,7 @@ h2 + p, h1 + p, footer { color: #57606a; margin-top: 0.2em }
 .note { padding: 0.6em 1em; border-left: 4px solid #bf8700; background: #fff8e5 }
 .note.test { border-color: #1a7f37; background: #eefbf1 }
 .tables { display: flex; flex-wrap: wrap; gap: 1.5em 3em; align-items: start }
+.tables .tables { flex: 1 }
 table { min-width: 14em; border-collapse: collapse; font-variant-numeric: tabular-nums }
 caption { text-align: left; font-weight: 600 }
 th, td { padding: 0.2em 0 0.2em 1.2em; border-bottom: 1px solid #d8dee4; text-align: right }
@@ -55,12 +56,13 @@ def page(result: Result) -> str:
 def _section(section: Section) -> str:
     counts = "; ".join(f"{name}: {count:,}" for name, count in section.counts.items())
     figures = {title_of(name): section.shown(name) for name in section.figures}
-    tables = [_table("Figures, with 95% intervals by patient", figures)]
-    tables += [_table(title_of(name), rows) for name, rows in section.tables.items() if rows]
+    main = _table("Figures, with 95% intervals by patient", figures)
+    tables = [_table(title_of(name), rows) for name, rows in section.tables.items() if rows]
     draw(section.charts).savefig(svg := io.StringIO(), format="svg")
     return (
         f"<h2>{escape(section.title)}</h2><p>{counts.capitalize()}</p>"
-        f'<div class="tables">{"".join(tables)}</div><svg{svg.getvalue().partition("<svg")[2]}'
+        f'<div class="tables">{main}<div class="tables">{"".join(tables)}</div></div>'
+        f"<svg{svg.getvalue().partition('<svg')[2]}"
     )
 
 
