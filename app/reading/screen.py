@@ -79,7 +79,7 @@ class ReadingScreen(Page):
         self.lightbox = Lightbox(exam, self.player)
         self.protocol = Protocol(exam, self.lightbox)
         self.findings, self.mask_panel = FindingsPanel(exam), MaskPanel(exam)
-        self.report = ReportPanel(exam, self.player, self.run)
+        self.report = ReportPanel(exam, self.player, self.link, self.run)
         self._recent = QMenu(self)
         self._lay_out()
 
