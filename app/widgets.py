@@ -138,6 +138,13 @@ def fill(tree: QTreeWidget, rows: list[QTreeWidgetItem]) -> None:
         tree.verticalScrollBar().setValue(scrolled)
 
 
+def fit_columns(tree: QTreeWidget) -> None:
+    """Each to its text, with a gap; the last takes what is left."""
+    for number in range(tree.columnCount() - 1):
+        tree.resizeColumnToContents(number)
+        tree.setColumnWidth(number, tree.columnWidth(number) + letters_px(tree, 2))
+
+
 class Figures(QWidget):
     """A small table of figures, under a row of headings and beside a column of names."""
 

@@ -14,6 +14,7 @@ from app.reading.library import Library
 from app.reading.watcher import Watcher
 from app.workstation.preferences import Preferences
 from cad_core.errors import MammoscopeError, Progress, no_progress
+from cad_core.reporting.store import ReportStore
 from cad_core.workstation.inbox import Inbox
 from cad_core.workstation.outbox import Outbox, Parcel
 from cad_core.workstation.settings import Retention, Server, Station
@@ -46,7 +47,7 @@ class Link(QObject):
     def __init__(self, library: Library, watcher: Watcher, preferences: Preferences) -> None:
         super().__init__(library)
         self._library, self._watcher, self._preferences = library, watcher, preferences
-        self.outbox = Outbox(preferences.home)
+        self.outbox, self._reports = Outbox(preferences.home), ReportStore(preferences.home)
         self.asking, self.retrieving = Jobs("Asking", 2, self), Jobs("Retrieving", 1, self)
         self.jobs = (self.asking, self.retrieving)
         # Neither Esc nor closing the window may lose what the reader has sent.
@@ -71,6 +72,13 @@ class Link(QObject):
         if self.packing.busy or self.sending.busy:
             return "Sending…"
         return f"{len(self.problems)} not sent, to be retried" if self.problems else self._news
+
+    def has_delivered(self, study_id: str) -> bool:
+        """Whether a server has confirmed the study's signed report, with every addendum."""
+        try:
+            return not self._reports.is_unsent(study_id)
+        except MammoscopeError:  # the report's own panel has said so
+            return False
 
     def start(self) -> None:
         self._preferences.changed.connect(self._listen)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTreeWidgetItem, QWi
 from app.forms.fields import Choice
 from app.forms.question import Question
 from app.pacs.link import Link, connect
-from app.widgets import button, label, letters_px, row, table
+from app.widgets import button, fit_columns, label, letters_px, row, table
 from cad_core.pacs.query import MOST_MATCHES, Match, Query
 from cad_core.workstation.settings import Settings
 
@@ -31,19 +31,20 @@ class Search(Question):
         self.days, self.priors = Choice(_DAYS, "Any date"), Choice(_PRIORS)
         for choice, letters in ((self.server, 9), (self.days, 9), (self.priors, 16)):
             choice.setMinimumContentsLength(letters)
-        self.table = table("Patient", "Id", "Born", "Study", "Description", "Accession", "Images")
+        self.table = table("Patient", "Id", "Born", "Study", "Images", "Accession", "Description")
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.itemDoubleClicked.connect(self.action.click)
         self.table.itemSelectionChanged.connect(self._offer)
-        self.state = label(role="quiet", wrap=False)
+        self.state = label("Enter searches", "quiet", wrap=False)
         self.fields.addRow(row(self.server, *lines, self.days, button("Search", self.search)))
         self.fields.addRow(self.table)
         self.buttons.insertWidget(0, self.state)
         self.buttons.insertWidget(2, self.priors)
         for line in lines:
             line.returnPressed.connect(self.search)
+        self.days.chosen.connect(self.search)
         self.finished.connect(link.asking.cancel_all)
-        self.resize(letters_px(self, 115), letters_px(self, 65))
+        self.resize(letters_px(self, 135), letters_px(self, 65))
         self._offer()
         self.name.setFocus()
 
@@ -80,11 +81,9 @@ class Search(Question):
         self.table.clear()
         for match in matches:
             who = match.patient.title, match.patient.id, match.patient.birth_date
-            cells = *who, match.date, match.description, match.accession, match.instances
+            cells = *who, match.date, match.instances, match.accession, match.description
             self.table.addTopLevelItem(QTreeWidgetItem([str(cell or "") for cell in cells]))
-        for column in range(self.table.columnCount()):
-            self.table.resizeColumnToContents(column)
-            self.table.setColumnWidth(column, self.table.columnWidth(column) + 16)
+        fit_columns(self.table)
         self.state.setText(state)
         self.problem.setText(problem)
         self._offer()

@@ -38,7 +38,8 @@ def hint(screen: ReadingScreen) -> str:
     if draft.came_late(exam.study):
         return f"Read what arrived after signing · {key('addendum')} adds to the report"
     if draft.report.signature and display.report:
-        return f"Signed · {key('send')} sends it · {key('next-study')} opens the next study"
+        send = "" if screen.report.is_sent else f"Signed · {key('send')} sends it · "
+        return f"{send}{key('next-study')} opens the next study"
     if draft.proposal and not draft.report.signature:
         why = f" · {key('explain')} explains it · {key('next-finding')} for the next"
         return f"{key('accept')} accepts the mark, {key('reject')} rejects it · {_ADJUST}{why}"

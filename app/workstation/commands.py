@@ -36,10 +36,13 @@ def workstation_commands(screen: ReadingScreen) -> list[Group]:
     def is_named() -> bool:
         return not preferences.now.teaching
 
+    def show_outbox() -> None:
+        pop_up(Waiting(screen, link, screen.library.studies if is_named() else ()))
+
     search = partial(with_server, screen, lambda: pop_up(Search(screen, link, preferences.now)))
     pacs = (
         Command("pacs", "Search a PACS…", "Q", search, is_named, button="PACS"),
-        Command("outbox", "Outbox…", "", lambda: pop_up(Waiting(screen, link))),
+        Command("outbox", "Outbox…", "", show_outbox),
     )
     upkeep = (
         Command(

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.forms.fields import Choice, Lines
+from app.pacs.link import Link
 from app.reading.exam import Exam
 from app.reading.marks import jump_to
 from app.reading.player import Player
@@ -37,10 +38,10 @@ _IMPERSONAL = ("Composition", "Findings", "Assessment")
 
 
 class ReportPanel(QWidget):
-    def __init__(self, exam: Exam, player: Player, run: Callable[[str], None]) -> None:
+    def __init__(self, exam: Exam, player: Player, link: Link, run: Callable[[str], None]) -> None:
         super().__init__()
-        self._exam, self._draft, self._player = exam, exam.draft, player
-        self._title, self._compared = label(role="heading"), label(role="quiet")
+        self._exam, self._draft, self._player, self._link = exam, exam.draft, player, link
+        self.title, self._compared = label(role="heading"), label(role="quiet")
         self.indication = QLineEdit(placeholderText="Indication")
         self.recommendation = QLineEdit(placeholderText="Recommendation")
         self.recommendation.setCompleter(_completer(self))
@@ -86,8 +87,8 @@ class ReportPanel(QWidget):
         column, bottom = QVBoxLayout(self), row(*self.buttons.values())
         column.setContentsMargins(0, 8, 0, 8)
         bottom.setContentsMargins(10, 0, 10, 0)
-        self._title.setIndent(10)
-        column.addWidget(self._title)
+        self.title.setIndent(10)
+        column.addWidget(self.title)
         column.addWidget(scroll, 1)
         column.addLayout(bottom)
         column.addStretch()
@@ -95,6 +96,7 @@ class ReportPanel(QWidget):
         for each in self.buttons.values():
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         exam.changed.connect(self._refresh)
+        link.changed.connect(self._refresh)
         self.hide()
 
     @property
@@ -106,6 +108,19 @@ class ReportPanel(QWidget):
     def sides(self) -> list[Side]:
         """The breasts that the study has images of."""
         return [side for side in SIDES if any(each.side == side for each in self._exam.mammograms)]
+
+    @property
+    def is_sent(self) -> bool:
+        study, is_signed = self._exam.study, self._draft.report.signature
+        return bool(study and is_signed and self._link.has_delivered(study.id))
+
+    @property
+    def _standing(self) -> str:
+        if not self._draft.report.signature:
+            return "not signed"
+        if self.is_sent:
+            return "signed and sent"
+        return "signed, not sent yet" if self._exam.preferences.now.servers else "signed"
 
     def call_negative(self) -> None:
         """Leaves the keyboard at the first grade that is still to be given."""
@@ -174,7 +189,7 @@ class ReportPanel(QWidget):
             return
         report, is_named = self._draft.report, not self._exam.preferences.now.teaching
         is_signed = report.signature is not None
-        self._title.setText("Report, signed" if is_signed else "Report, not signed")
+        self.title.setText(f"Report, {self._standing}")
         for widget in (self.indication, self._compared, self.recommendation, self.comment):
             widget.setVisible(is_named and not is_signed)
         self._grades.setVisible(not is_signed)

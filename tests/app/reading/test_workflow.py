@@ -76,6 +76,7 @@ def test_pull_read_report_send_and_move_on(reader, orthanc, tmp_path):
         assert each in text
     assert len(orthanc.series("1.2.24")) == 4
 
+    assert screen.report.title.text() == "Report, signed, not sent yet"
     reader.press("Ctrl+S")
     assert "Doe, Jane" in reader.words(reader.dialog)
     assert f"{HOST}:{orthanc.port}" in reader.dialog.server.currentText()
@@ -85,6 +86,7 @@ def test_pull_read_report_send_and_move_on(reader, orthanc, tmp_path):
         ("PR", f"Marks {accepted.side}: reader"),
         ("SR", "Findings: reader"),
     ]
+    assert screen.report.title.text() == "Report, signed and sent"
     reader.press("Space", wait=False)
     assert (exam.study.patient.id, exam.active is not None, exam.decoding.busy) == (
         "B2",
@@ -134,13 +136,16 @@ def test_a_failed_send_goes_out_after_a_restart(reader, orthanc, tmp_path):
     assert reader.screen.link.outbox.parcels() == []
 
 
-def test_the_outbox_says_why_a_parcel_waits_and_can_discard_it(reader):
+def test_the_outbox_says_why_a_parcel_waits_and_can_discard_it(reader, tmp_path):
+    reader.open(write_view(tmp_path / "a", PatientName="Roe^Ann"))
     link = reader.screen.link
-    link.send(Parcel("", "Gone"), lambda _: [b""])
+    link.send(Parcel("", "Gone", patient_ids=(reader.exam.study.patient_id,)), lambda _: [b""])
     reader.wait()
     reader.screen.run("outbox")
     table = reader.dialog.table
-    assert "no server named 'Gone'" in table.topLevelItem(0).text(2)
+    reader.answer()
+    assert table.topLevelItem(0).text(1) == "Roe, Ann"
+    assert "no server named 'Gone'" in table.topLevelItem(0).text(3)
     table.setCurrentItem(table.topLevelItem(0))
     reader.click(reader.dialog.discard)
     assert (table.topLevelItemCount(), link.outbox.parcels(), link.problems) == (0, [], {})
