@@ -36,6 +36,7 @@ QTabWidget::pane {{ border: 0; border-top: 1px solid {LINE}; }}
 QTabBar::tab {{ padding: 7px 14px; color: {QUIET}; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom: 2px solid {ACCENT}; }}
 QMenu {{ background: {PANEL}; border: 1px solid {LINE}; }}
+QMenu::separator {{ background: #3a414a; height: 1px; margin: 4px 8px; }}
 QMenu::item:selected {{ background: {SELECTED}; }}
 QMenu::item:disabled {{ color: #565e68; }}
 QTreeView, QListView {{ border: 0; outline: 0; }}
