@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QCheckBox,
-    QFormLayout,
     QHeaderView,
     QSlider,
     QTreeWidgetItem,
@@ -60,7 +59,7 @@ class FindingsPanel(QWidget):
         self.table.header().setSectionResizeMode(3, QHeaderView.ResizeMode.Stretch)
         self.table.itemClicked.connect(self._jump)
         self.table.itemActivated.connect(self._jump)
-        form = QFormLayout()
+        form = self.picker.form
         form.addRow("Heatmap", row(self.heat, self.branch))
         form.addRow(self._legend)
         form.addRow("Opacity", self.opacity)
@@ -68,8 +67,7 @@ class FindingsPanel(QWidget):
         form.addRow(self.starts)
         self._column = column = QVBoxLayout(self)
         column.addWidget(self.picker)
-        column.addLayout(form)
-        caveat = label("Scores rank the marks. They are not the patient's risk.", "quiet")
+        caveat = label("Scores rank marks; they are not the patient's risk.", "quiet")
         self._verdicts = (
             button("Accept", partial(accept, exam)),
             button("Reject", partial(reject, exam)),
@@ -145,7 +143,7 @@ class FindingsPanel(QWidget):
         self.branch.offer(branches(exam), "Whole model")
         self.branch.show_value(exam.display.branch)
         self.branch.setVisible(bool(branches(exam)) and exam.display.heat is not Heat.DISAGREEMENT)
-        self.starts.setText(f"From {self._legend.words}")
+        self.starts.setText(self._legend.words)
         self._marks = marks(exam)
         accepted = [
             f"{mark.name} is your finding {exam.draft.report.lesions.index(lesion) + 1}"

@@ -24,8 +24,10 @@ from cad_core.inference.manifest import Kind
 from cad_core.inference.occlusion import SURROUND, Evidence, Explanation, explain
 from cad_core.inference.opinions import opinions
 
-SLIGHTEST_FALL = 0.03
+SLIGHTEST_FALL = 0.05
 """Below this, colour would make noise look like a reason."""
+_STRONG_FALL = 0.2
+"""From here on the whole ramp is used: a slight reason must not look like a strong one."""
 _SOUGHT: dict[Kind, str] = {"mass": "a mass", "calcification": "calcifications"}
 _METHOD = (
     "Each part was hidden in turn; the brighter its colour, the further the score fell. This shows "
@@ -125,6 +127,7 @@ class CloseUp(QDialog):
             signal.connect(self.reject)
         self.finished.connect(lambda: exam.explaining.cancel(self))
         self._begin()
+        self.resize(self.sizeHint())  # Qt would stop at two thirds of the screen
 
     def _begin(self) -> None:
         (sweep, kind), film, box_px = self._subjects[self.subject.value], self._film, self._box_px
@@ -175,8 +178,8 @@ def can_explain(exam: Exam, film: Film) -> bool:
 
 
 def _picture(evidence: Evidence, heat: Heat) -> QImage | None:
-    most = float(evidence.falls.max())
-    if evidence.score - evidence.lowest < SLIGHTEST_FALL or most <= 0:
+    most, fall = float(evidence.falls.max()), evidence.score - evidence.lowest
+    if fall < SLIGHTEST_FALL or most <= 0:
         return None
     shares = cv2.GaussianBlur(evidence.falls.clip(0), (0, 0), len(evidence.falls) / 60) / most
-    return to_image(coloured(shares, palette(heat, 0.2, 0.5)))
+    return to_image(coloured(shares * min(1, fall / _STRONG_FALL), palette(heat, 0.2, 0.5)))

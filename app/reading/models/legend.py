@@ -29,7 +29,8 @@ class Legend(QWidget):
     @property
     def words(self) -> str:
         """Two models that seek one kind may start it at different scores."""
-        return ", ".join(
+        is_of_lesions = self._exam.display.heat is Heat.MALIGNANCY
+        return ("From a lesion score of " if is_of_lesions else "From ") + ", ".join(
             f"{' or '.join(dict.fromkeys(f'{start:.2f}' for start in starts))} for {PLURALS[kind]}"
             for kind, starts in self._starts.items()
         )

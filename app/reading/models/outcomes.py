@@ -11,7 +11,7 @@ from app.reading.lettering import Line
 from cad_core.imaging.header import Header
 from cad_core.inference.analysis import PLURALS, marked, not_examined
 from cad_core.inference.findings import Finding
-from cad_core.inference.lineup import Sweep
+from cad_core.inference.lineup import Sweep, packs_of
 
 _MOST_NAMED = 4
 
@@ -19,6 +19,8 @@ _MOST_NAMED = 4
 def outcome_lines(exam: Exam, images: Sequence[Header], sweeps: Sequence[Sweep]) -> list[Line]:
     """Accounts for every image and kind of lesion. Images that fared alike share a line."""
     lines: dict[Line, list[Header]] = {}
+    # Side by side, a viewport's heading names its model, and there is little room for more.
+    is_headed = exam.arrangement.is_doubled and len(packs_of(sweeps)) == 1
     for sweep in sweeps:
         scored, findings = [], list[Finding]()
         for image in images:
@@ -30,7 +32,8 @@ def outcome_lines(exam: Exam, images: Sequence[Header], sweeps: Sequence[Sweep])
                 alike.append(image)
         if scored:
             counts = ", ".join(marked(kind, findings) for kind in sweep.look.kinds)
-            lines[Line(f"{sweep.pack.name}: {counts}", theme.TEXT)] = scored
+            text = counts.capitalize() if is_headed else f"{sweep.pack.name}: {counts}"
+            lines[Line(text, theme.TEXT)] = scored
     sought = {kind for sweep in sweeps for kind in sweep.look.kinds}
     for kind in (kind for kind in PLURALS if kind not in sought):
         lines[Line(not_examined([kind]).capitalize(), theme.CAUTION)] = list(images)

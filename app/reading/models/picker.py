@@ -16,7 +16,7 @@ class Picker(QWidget):
         self._models = exam.models
         self.first, self.second = Choice(()), Choice(())
         self.device, self.notice = label(role="quiet"), label(role="caution")
-        self._form = form = QFormLayout(self)
+        self.form = form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Model", self.first)
         form.addRow("Beside it", self.second)
@@ -40,8 +40,8 @@ class Picker(QWidget):
         self.device.setText("\n".join(map(self._running, models.in_use)))
         runners = filter(None, map(models.runners.loaded, models.in_use))
         self.notice.setText("\n".join(dict.fromkeys(r.notice for r in runners if r.notice)))
-        self._form.setRowVisible(self.second, len(models.offered) > 1)
-        self._form.setRowVisible(self.notice, bool(self.notice.text()))
+        self.form.setRowVisible(self.second, len(models.offered) > 1)
+        self.form.setRowVisible(self.notice, bool(self.notice.text()))
 
     def _running(self, pack: Pack) -> str:
         runner = self._models.runners.loaded(pack)

@@ -175,7 +175,7 @@ def test_side_by_side_each_model_has_its_viewport_and_disputes_show(both, home, 
     both.press("H", "5")
     left, right = both.screen.lightbox.viewports
     assert [len(each.marks) for each in (left, right)] == [1, 2]
-    assert said(both, left)[-1] == "Calcifications not examined"
+    assert said(both, left) == ["1 mass marked", "Calcifications not examined"]
     assert not any(mark.is_disputed for mark in marks(both.exam))
     both.press("5")
     assert (both.titles, both.exam.models.chosen[0].name) == (["LCC"], "hybrid + triple")
