@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QDialog, QFileDialog, QHeaderView, QLineEdit, QTreeWidgetItem, QWidget
 
 from app.forms.question import Question
+from app.sidecar import Sidecar
 from app.widgets import button, column, fill, label, letters_px, pop_up, row, table
 from cad_core.errors import MammoscopeError
 from cad_core.inference.analysis import PLURALS
@@ -116,7 +117,7 @@ class Adding(_Change):
 
     def act(self) -> None:
         name = self.name.text().strip()
-        self._in_background(partial(add_pack, self._home, self._pack.folder, name))
+        self._in_background(lambda: Sidecar().run(add_pack, self._home, self._pack.folder, name))
 
 
 class _Removing(_Change):
