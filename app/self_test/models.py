@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from app.reading.models.sidecar_runner import SidecarRunner
 from app.self_test.outcome import Absent, Check, expect
 from cad_core.imaging.files import read_header
 from cad_core.imaging.mammogram import load
@@ -35,6 +36,7 @@ def checks(piece: Path) -> Iterator[Check]:
         return remark
 
     yield "Default model", lambda: find_pack().title
+    yield "A process for the models", lambda: SidecarRunner(find_pack()).device
     for pack in bundled_packs():
         yield f"Model {pack.title} on the CPU", partial(check_cpu, pack)
         yield f"Model {pack.title} on a GPU", partial(check_gpu, pack)
