@@ -23,7 +23,7 @@ class Coverage:
 
     @property
     def share(self) -> float:
-        return float(self.seen[self.breast].mean())
+        return float(np.count_nonzero(self.seen & self.breast) / np.count_nonzero(self.breast))
 
     def see(self, box_px: Box) -> None:
         self.seen[box_px.transformed(self.to_cells).slices] = True

@@ -45,12 +45,9 @@ class Box(NamedTuple):
 
     def transformed(self, matrix: np.ndarray) -> Box:
         """Under a 3x3 matrix that keeps boxes upright."""
-        corners = matrix[:2] @ [
-            (self.x, self.x + self.width),
-            (self.y, self.y + self.height),
-            (1, 1),
-        ]
-        return Box.around(corners.T)
+        corners = [(self.x, self.x + self.width), (self.y, self.y + self.height), (1, 1)]
+        xs, ys = (matrix[:2] @ corners).tolist()
+        return Box(min(xs), min(ys), abs(xs[1] - xs[0]), abs(ys[1] - ys[0]))
 
     @property
     def edges(self) -> tuple[range, range]:
