@@ -14,6 +14,7 @@ import onnx.parser
 
 from cad_core.errors import MammoscopeError
 from cad_core.inference.float_graph import without_activation_rounding
+from cad_core.inference.narrow_graph import with_7_bit_weights
 from cad_core.inference.pack import Pack
 from cad_core.inference.tiling import BATCH_PIXELS
 from cad_core.inference.vetting import vet
@@ -113,6 +114,8 @@ class Runner:
         options = _options()
         if _int8_sums_overflow():
             options.add_session_config_entry("session.x64quantprecision", "1")
+            if self.pack.is_bundled:
+                graph = with_7_bit_weights(graph)
         try:
             self._session = _session(graph, options, [_CPU_PROVIDER])
         except Exception as error:
