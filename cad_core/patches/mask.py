@@ -28,6 +28,7 @@ HALO_SHARE = 0.055
 FLAT_SLOPE = 0.35
 _FLAT_REACH_PX = 10
 SMALLEST_SHARE = 0.015
+DARKEST_TISSUE, WHITE = 50, 245
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +107,22 @@ def _mask(small: np.ndarray, stored_shape: tuple[int, int], threshold: int | Non
     film = _film(small)
     found = _background_triangle(small, film)
     contrast = _contrast(found)
-    if threshold is None:
-        threshold = found.threshold + round(HALO_SHARE * contrast) if contrast else 0
-    thresholded = small > threshold
-    solid = _Solid.of(thresholded & ~_frames(small, film))
-    return BreastMask(
-        stored_shape, small, found, threshold, thresholded, solid, solid.largest(), contrast > 0
+
+    def above(level: int, has_background: bool) -> BreastMask:
+        thresholded = small > level
+        solid = _Solid.of(thresholded & ~_frames(small, film))
+        return BreastMask(
+            stored_shape, small, found, level, thresholded, solid, solid.largest(), has_background
+        )
+
+    if threshold is not None or not contrast:
+        return above(threshold or 0, contrast > 0)
+    mask = above(found.threshold + round(HALO_SHARE * contrast), True)
+    # In a crop, a clip or the film's frame can outshine the tissue, which then passes for air.
+    is_outshone = found.peak > DARKEST_TISSUE and (
+        mask.region.mean() < SMALLEST_SHARE or np.median(small[mask.region]) > WHITE
     )
+    return above(0, False) if is_outshone else mask
 
 
 def _film(small: np.ndarray) -> tuple[slice, slice]:

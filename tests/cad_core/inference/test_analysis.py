@@ -65,7 +65,16 @@ def test_test_patterns_are_refused_and_no_real_mammogram_is(data):
         return bool(excluded_by_content(image, find_breast(image.grey)))
 
     real = [*data.glob("cdd-cesm/images/*"), *data.glob("breast-masks/images/*")]
-    for patient in ("00495", "00596", "01440", "01471", "01536"):  # odd but real
+    for patient in (
+        "00328",
+        "00495",
+        "00596",
+        "00799",
+        "01146",
+        "01440",
+        "01471",
+        "01536",
+    ):  # odd but real
         real += data.glob(f"cbis-ddsm/crops/*_P_{patient}_*")
     assert {*map(is_refused, data.glob("dicom/voi-pattern-*"))} == {True}
     assert {*map(is_refused, real)} == {False}
