@@ -52,7 +52,7 @@ def _encode(pixels: np.ndarray, syntax: uid.UID) -> bytes | bytearray:
     if syntax in uid.JPEG2000TransferSyntaxes:
         return imagecodecs.htj2k_encode(pixels, reversible=True)
     bits = 8 if pixels.itemsize == 1 else 12
-    return imagecodecs.jpeg8_encode(pixels, 100, lossless=syntax not in _LOSSY, bitspersample=bits)
+    return imagecodecs.jpeg_encode(pixels, 100, lossless=syntax not in _LOSSY, bitspersample=bits)
 
 
 def _check_pictures(folder: Path) -> None:

@@ -82,7 +82,7 @@ def read_pixels(path: Path) -> tuple[np.ndarray, GreyScale, np.ndarray | None]:
 def _decoded(picture: Image.Image, path: Path) -> np.ndarray:
     """Pillow copies a JPEG's pixels twice, but it alone notices when one ends early."""
     if picture.format == "JPEG" and (content := path.read_bytes()).endswith(END_OF_JPEG):
-        return imagecodecs.jpeg8_decode(content)
+        return imagecodecs.jpeg_decode(content)
     return np.asarray(picture)
 
 

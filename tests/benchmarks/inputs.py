@@ -23,13 +23,13 @@ DIGITAL, FILM = (2560, 2048), (4700, 2600)
 VIEWS = (("R", "CC"), ("L", "CC"), ("R", "MLO"), ("L", "MLO"))
 _j2k = partial(imagecodecs.jpeg2k_encode, codecformat="j2k", bitspersample=12)
 ENCODERS = {
-    uid.JPEGLosslessSV1: partial(imagecodecs.jpeg8_encode, lossless=True, bitspersample=12),
+    uid.JPEGLosslessSV1: partial(imagecodecs.jpeg_encode, lossless=True, bitspersample=12),
     uid.ExplicitVRLittleEndian: None,
     uid.ImplicitVRLittleEndian: None,
     uid.ExplicitVRBigEndian: None,
     uid.DeflatedExplicitVRLittleEndian: None,
-    uid.JPEGBaseline8Bit: partial(imagecodecs.jpeg8_encode, level=90),
-    uid.JPEGExtended12Bit: partial(imagecodecs.jpeg8_encode, level=90, bitspersample=12),
+    uid.JPEGBaseline8Bit: partial(imagecodecs.jpeg_encode, level=90),
+    uid.JPEGExtended12Bit: partial(imagecodecs.jpeg_encode, level=90, bitspersample=12),
     uid.JPEGLSLossless: imagecodecs.jpegls_encode,
     uid.JPEG2000Lossless: partial(_j2k, level=0),
     uid.JPEG2000: partial(_j2k, level=60, reversible=False),

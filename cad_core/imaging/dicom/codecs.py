@@ -57,7 +57,7 @@ def decode_frame(source: bytes, runner: DecodeRunner) -> bytes | memoryview:
     elif syntax in uid.JPEGLSTransferSyntaxes:
         kind, bits, decode = "u", runner.get_option("jls_precision"), imagecodecs.jpegls_decode
     else:
-        kind, bits, decode = "u", _get_jpg_parameters(source)["precision"], imagecodecs.jpeg8_decode
+        kind, bits, decode = "u", _get_jpg_parameters(source)["precision"], imagecodecs.jpeg_decode
         if samples > 1 and not is_lossy_jpeg:
             decode = partial(decode, colorspace="RGB", outcolorspace="RGB")
     pixels = decode(source, out=np.empty(shape, f"{kind}{1 if bits <= 8 else 2}"))

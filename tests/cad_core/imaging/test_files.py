@@ -19,7 +19,7 @@ from tests.support.images import phantom, write_dicom
 
 GREY = phantom(120, 90)[0]
 DEEP = GREY.astype(np.uint16) * 16
-LOSSLESS_JPEG = functools.partial(imagecodecs.jpeg8_encode, lossless=True, bitspersample=12)
+LOSSLESS_JPEG = functools.partial(imagecodecs.jpeg_encode, lossless=True, bitspersample=12)
 JPEG_2000 = functools.partial(imagecodecs.jpeg2k_encode, codecformat="j2k", reversible=True)
 SYNTAXES = {
     uid.ImplicitVRLittleEndian: None,
@@ -69,7 +69,7 @@ def test_signed_jpeg_2000_and_big_endian(tmp_path):
     [(uid.JPEGBaseline8Bit, GREY, 8), (uid.JPEGExtended12Bit, DEEP, 12)],
 )
 def test_lossy_jpeg(tmp_path, syntax, pixels, bits):
-    encode = functools.partial(imagecodecs.jpeg8_encode, level=98, bitspersample=bits)
+    encode = functools.partial(imagecodecs.jpeg_encode, level=98, bitspersample=bits)
     path = write_dicom(tmp_path / "a", pixels, syntax, encode, BitsStored=bits)
     assert np.abs(pixels_of(path) - pixels).mean() < 2
     assert "Lossy" in read_header(path).labels
