@@ -51,7 +51,7 @@ def write_shard(path: Path, pixels: Pixels, overview: np.ndarray) -> None:
         shard["patches"], shard["table"] = pixels.codes, pixels.table
         shard["overview"] = cv2.imencode(".jpg", overview, (cv2.IMWRITE_JPEG_QUALITY, 88))[1]
     with staged(path) as draft:
-        draft.write_bytes(content.getbuffer())
+        draft.write_bytes(content.getvalue())
 
 
 def read_patches(path: Path, slots: Sequence[int]) -> Pixels:

@@ -20,7 +20,7 @@ _WAIT_S = 20
 def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
     """All or nothing, and on disk by the end of the block."""
     try:
-        with contextlib.closing(sqlite3.connect(path, _WAIT_S)) as database, database:
+        with contextlib.closing(sqlite3.connect(path, timeout=_WAIT_S)) as database, database:
             if write:
                 database.execute("PRAGMA secure_delete = ON")
             database.execute("BEGIN IMMEDIATE" if write else "BEGIN")

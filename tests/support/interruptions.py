@@ -260,8 +260,8 @@ def _watch(step):
     """Calls `step` before each change to a file or folder, flush, and SQL statement."""
     connect, fsync = sqlite3.connect, os.fsync
 
-    def traced(*arguments):
-        (database := connect(*arguments)).set_trace_callback(
+    def traced(*arguments, **keywords):
+        (database := connect(*arguments, **keywords)).set_trace_callback(
             lambda sql: (
                 sql.startswith(("INSERT", "UPDATE", "DELETE", "COMMIT", "VACUUM")) and step()
             )

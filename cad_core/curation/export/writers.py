@@ -139,6 +139,6 @@ def _write_tiffs(selection: Selection, folder: Path, step: _Step) -> dict[int, s
             name += f"/{stem}_{numbers[stem]}.tif"
             # Pillow, left to write the file itself, does not notice a disk that fills.
             Image.fromarray(pixels.codes).save(tiff := io.BytesIO(), "TIFF")
-            (folder / name).write_bytes(tiff.getbuffer())
+            (folder / name).write_bytes(tiff.getvalue())
             places.setdefault(row, name)
     return places
