@@ -43,8 +43,10 @@ def test_wheel_runs_the_window_and_analyze(tmp_path):
     uv, programs = (sys.executable, "-m", "uv"), tmp_path / "env" / "bin"
     run(*uv, "build", "--wheel", "--out-dir", tmp_path, TOP)
     run(*uv, "venv", "--python", sys.executable, "env")
+    (tmp_path / "unused.txt").write_text("pyjpegls")
     run(
-        *uv, "pip", "install", "-p", "env", "-c", TOP / "requirements.lock", *tmp_path.glob("*.whl")
+        *(*uv, "pip", "install", "--python", "env", "--excludes", "unused.txt"),
+        *("--constraints", TOP / "requirements.lock", *tmp_path.glob("*.whl")),
     )
     image = write_view(tmp_path / "a.dcm")
     run(programs / "mammoscope", "analyze", image, "--out", "out")

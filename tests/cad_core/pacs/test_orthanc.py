@@ -4,9 +4,10 @@ import logging
 import signal
 import time
 
+import imagecodecs
 import pytest
 from msgspec.structs import replace
-from pydicom import dcmread, uid
+from pydicom import uid
 
 from app.start import main
 from cad_core.errors import MammoscopeError
@@ -69,9 +70,7 @@ def test_find_and_retrieve_a_study_with_its_prior(orthanc, exams, inbox, way, tm
 
 @pytest.mark.parametrize("way", WAYS)
 def test_compressed_images_travel_as_they_are(orthanc, inbox, way, tmp_path):
-    dataset = dcmread(write_view(tmp_path / "a"))
-    dataset.compress(uid.JPEGLSLossless, generate_instance_uid=False)
-    dataset.save_as(tmp_path / "a")
+    write_view(tmp_path / "a", syntax=uid.JPEGLSLossless, encode=imagecodecs.jpegls_encode)
     pacs = Pacs(orthanc.server(way), orthanc.station)
     pacs.send([tmp_path / "a"])
     (folder,) = pacs.fetch(pacs.find(Query())[0], 0, inbox).folders
