@@ -149,7 +149,7 @@ def test_dropping_a_folder_opens_the_good_and_names_the_bad(reader, tmp_path):
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(tmp_path)])
     rest = Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier
-    for event in (QDragEnterEvent(QPoint(9, 9), *rest), QDropEvent(QPointF(9, 9), *rest)):
+    for event in (QDragEnterEvent(QPointF(9, 9), *rest), QDropEvent(QPointF(9, 9), *rest)):
         QApplication.sendEvent(reader.window, event)
     reader.wait()
     assert [viewport.film is not None for viewport in reader.screen.lightbox.viewports] == [
