@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
@@ -86,9 +88,11 @@ def test_dice_on_outlined_films(data):
 
 
 def test_no_mass_lies_outside_its_mask(data):
-    for case in (
-        each for split in (*SPLITS, "unused") for each in read_cases(data / "cbis-ddsm", split)
-    ):
+    def check(case):
         mask = find_breast(cv2.imread(case.path, 0)).at_size(800, 800)
         for x, y in (lesion.box_px.center for lesion in case.lesions):
             assert mask[int(y), int(x)], case.path.name
+
+    with ThreadPoolExecutor(2) as pool:
+        for split in (*SPLITS, "unused"):
+            list(pool.map(check, read_cases(data / "cbis-ddsm", split)))
