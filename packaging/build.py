@@ -14,7 +14,7 @@ import debian
 import notices
 import nsis
 from signing import sign
-from toolchain import HERE, TOP, WORK, Word, linux_python, run, windows_python
+from toolchain import HERE, TOP, Word, linux_python, run, windows_python
 
 DIST = TOP / "dist"
 MOST_BYTES = 420_000_000
@@ -28,7 +28,7 @@ def main() -> None:
     options = parser.parse_args()
     version = runpy.run_path(str(TOP / "cad_core" / "__init__.py"))["__version__"]
     python, package = _SYSTEMS[options.system]
-    work = WORK / options.system
+    work = TOP / "build" / options.system
     program = freeze(python(), work)
     publish(package(program, work, version, options.fast), DIST / f"SHA256SUMS-{options.system}")
 

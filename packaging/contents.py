@@ -20,17 +20,7 @@ UNUSED_MODULES = (
     *("PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk"),
     *("PySide6.QtNetwork", "PySide6.QtDBus", "onnx.reference"),
 )
-CODECS = (
-    "shared",
-    "shared_cython",
-    "imcd",
-    "deflate",
-    "jpeg8",
-    "ljpeg",
-    "jpegls",
-    "jpeg2k",
-    "htj2k",
-)
+CODECS = ("shared", "shared_cython", "imcd", "deflate", "jpeg", "jpegls", "jpeg2k", "htj2k")
 """The parts of imagecodecs that DICOM needs."""
 SMALL_X_LIBRARIES = ("cursor", "icccm", "image", "keysyms", "render-util", "shape", "util")
 """A desktop may lack these parts of XCB, and may have no network to fetch them from."""
@@ -39,6 +29,7 @@ _QT_PLUGINS = r"xcb|windows|offscreen|svg|svgicon|xdgdesktopportal|(compose|ibus
 _CPP_RUNTIME = r"(?i:vcruntime|msvcp|vcomp|concrt)140\w*\.dll"
 _UNUSED_FILES = re.compile(
     rf"""PySide6/(Qt/)?(translations/|plugins/[^/]+/(?!(lib)?q?({_QT_PLUGINS})\.))
+    | ^lib(gcc_s|stdc\+\+)\.  # the system's, which its graphics drivers need, serve Python too
     | opengl32sw | opencv_videoio_ffmpeg | ucrtbase | api-ms-win-
     | onnxruntime/capi/(lib)?onnxruntime\.  # for C programs: the Python module has its own copy
     | /{_CPP_RUNTIME}  # older copies, on which ONNX Runtime crashes if they are loaded first
@@ -106,6 +97,6 @@ def _is_unwanted(place: str, source: Path) -> bool:
         sys.platform == "linux"
         and source.name.startswith("lib")
         and not source.is_relative_to(sys.prefix)
-        and not source.name.startswith(("libpython", *(f"libxcb-{n}." for n in SMALL_X_LIBRARIES)))
+        and not source.name.startswith(tuple(f"libxcb-{name}." for name in SMALL_X_LIBRARIES))
     )
     return is_linux_library or bool(_UNUSED_FILES.search(place))

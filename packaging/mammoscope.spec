@@ -9,7 +9,8 @@ HERE = Path(SPECPATH)
 TOP = HERE.parent
 sys.path[:0] = [str(HERE), str(TOP)]
 
-# Conda's Python keeps OpenSSL, SQLite and the like here.
+# Conda's Python keeps OpenSSL, Expat and the like here, and does not load with Debian's older ones.
+os.environ["LD_LIBRARY_PATH"] = str(Path(sys.prefix, "lib"))
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.prefix, "Library", "bin")), os.environ["PATH"]])
 
 import contents

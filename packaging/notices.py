@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import distributions
@@ -65,9 +64,6 @@ def _owner(file: Path, installed: dict[Path, Owner]) -> Owner | None:
         return installed[file]
     if file.is_relative_to(HERE.parent):
         return None
-    library = Path(sysconfig.get_path("stdlib"))
-    if file.is_relative_to(library) or file.name.startswith("libpython"):
-        return Owner(f"Python {sys.version.split()[0]}", "PSF-2.0", (library / "LICENSE.txt",))
     if file.name.startswith("libxcb-"):
         name = file.name.partition(".")[0]
         return Owner(name, "MIT", tuple(Path("/usr/share/doc").glob(f"{name}[0-9]/copyright")))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 import subprocess
 import sys
@@ -10,14 +9,9 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parent
-WORK = TOP / "build"
 TOOLS = Path.home() / ".cache" / "mammoscope-packaging"
 ON_WINDOWS = sys.platform == "win32"
-WINDOWS_PYTHON = TOOLS / "windows"
-_WINDOWS_VERSION = "3.11"
-_WINDOWS_QT = "6.9.3"
-"""Later releases do not load under Wine 8, where the Windows build is made and tested."""
-_LOCK = (TOP / "requirements.lock").read_text()
+_PYTHON = (TOP / ".python-version").read_text().strip()
 
 Word = str | Path
 
@@ -28,46 +22,51 @@ def run(*command: Word) -> None:
 
 def linux_python() -> list[Word]:
     """The command that starts it."""
-    run(TOP / "scripts" / "debian-packages", "binutils", "python3-venv", "libpython3-dev")
-    folder = TOOLS / f"linux-{sys.version_info.major}.{sys.version_info.minor}"
-    _uv("venv", "--allow-existing", "--python", sys.executable, folder)
-    _install("linux", _LOCK, "--python", folder)
+    run(TOP / "scripts" / "debian-packages", "binutils", "python3-venv")
+    # OpenSSL trusts the certificates in PREFIX/ssl, which must be the workstation's own.
+    folder = _fetch_python("linux-64", "--relocate-prefix", "/etc", "libpython")
+    _install("--python", folder / "bin" / "python")
     return [folder / "bin" / "python"]
 
 
 def windows_python() -> list[Word]:
-    """The command that starts it: conda-forge's, through Wine unless this is Windows."""
-    if not (WINDOWS_PYTHON / "python.exe").exists():
-        if not shutil.which("micromamba"):
-            sys.exit("The Windows build needs micromamba on the path, to fetch Python for Windows.")
-        run(
-            *("micromamba", "create", "--quiet", "--yes", "--prefix", WINDOWS_PYTHON),
-            *("--platform", "win-64", "--override-channels", "--channel", "conda-forge"),
-            f"python={_WINDOWS_VERSION}",
-        )
+    """The command that starts it: through Wine, unless this is Windows."""
+    folder = _fetch_python("win-64")
     _install(
-        "windows",
-        re.sub(r"(?m)^(pyside6-essentials|shiboken6)==.*", rf"\1=={_WINDOWS_QT}", _LOCK),
-        *("--python", sys.executable, "--target", WINDOWS_PYTHON / "Lib" / "site-packages"),
-        *("--python-platform", "windows", "--python-version", _WINDOWS_VERSION),
+        *("--python", sys.executable, "--target", folder / "Lib" / "site-packages"),
+        *("--python-platform", "windows", "--python-version", _PYTHON),
     )
     if ON_WINDOWS:
-        return [WINDOWS_PYTHON / "python.exe"]
-    run(TOP / "scripts" / "debian-packages", "nsis", "wine", "wine64")
-    return [HERE / "windows" / "wine", TOOLS / "wine", WINDOWS_PYTHON / "python.exe"]
+        return [folder / "python.exe"]
+    run(TOP / "scripts" / "debian-packages", "binutils-mingw-w64-x86-64", "nsis", "wine", "wine64")
+    return [HERE / "windows" / "wine", TOOLS / "wine", folder / "python.exe"]
 
 
-def _install(system: str, lock: str, *where: Word) -> None:
-    WORK.mkdir(exist_ok=True)
-    (constraints := WORK / f"{system}-constraints.txt").write_text(lock)
+def _fetch_python(platform: str, *options: Word) -> Path:
+    """conda-forge's, which has the shared library that PyInstaller needs, as not all Pythons do."""
+    folder = TOOLS / f"{platform}-{_PYTHON}"
+    if not any(folder.glob("conda-meta/python-*.json")):
+        if not shutil.which("micromamba"):
+            sys.exit("The build needs micromamba on the path, to fetch the Python that it bundles.")
+        shutil.rmtree(folder, ignore_errors=True)  # micromamba refuses what a failed try has left
+        run(
+            *("micromamba", "create", "--quiet", "--yes", "--prefix", folder),
+            *("--platform", platform, "--override-channels", "--channel", "conda-forge"),
+            *(*options, f"python={_PYTHON}"),
+        )
+    return folder
+
+
+def _install(*where: Word) -> None:
     _uv(
-        *("pip", "install", "--exact", *where, "--constraints", constraints.relative_to(TOP)),
+        *("pip", "install", "--exact", *where, "--constraints", "requirements.lock"),
         *("--requirements", "pyproject.toml", "--group", "installers"),
     )
 
 
 def _uv(*arguments: Word) -> None:
-    wanted = next(line for line in _LOCK.splitlines() if line.startswith("uv=="))
+    locked = (TOP / "requirements.lock").read_text().splitlines()
+    wanted = next(line for line in locked if line.startswith("uv=="))
     folder = TOOLS / wanted.replace("==", "-")
     programs = folder / ("Scripts" if ON_WINDOWS else "bin")
     if not shutil.which("uv", path=programs):

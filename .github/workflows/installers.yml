@@ -16,17 +16,20 @@ jobs:
     runs-on: ubuntu-22.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
       - run: python packaging/build.py linux
       - name: Install and self-test
         run: |
           sudo apt-get update
           sudo apt-get install --yes ./dist/mammoscope_*.deb
           env -u LD_LIBRARY_PATH mammoscope self-test
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: linux
           path: dist
@@ -36,11 +39,11 @@ jobs:
     runs-on: windows-2022 # it has NSIS
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
-      - uses: mamba-org/setup-micromamba@v2
+          python-version-file: .python-version
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - name: Build
@@ -56,7 +59,7 @@ jobs:
           if ($LASTEXITCODE) { exit $LASTEXITCODE }
           Start-Process "$folder\uninstall.exe" '/S' -Wait
           if (Test-Path $folder) { throw 'The program stayed.' }
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: windows
           path: dist

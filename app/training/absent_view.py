@@ -13,8 +13,8 @@ _WHY = (
     " this copy of Mammoscope. Reading and curating work without it."
 )
 _HOW = (
-    "You or your IT department can get it on this or another computer. With Python 3.11 or later"
-    " installed, run this in the folder of Mammoscope's source code:"
+    "You or your IT department can get it on this or another computer. With Python 3.14 and a C++"
+    " compiler installed, run this in the folder of Mammoscope's source code:"
 )
 _THEN = (
     "Then start that copy with the command mammoscope. On this computer it shares your data sets,"
