@@ -44,7 +44,7 @@ def _check_syntax(path: Path, syntax: uid.UID) -> None:
     _expect_pixels(path, pixels, syntax in _LOSSY)
 
 
-def _encode(pixels: np.ndarray, syntax: uid.UID) -> bytes | bytearray:
+def _encode(pixels: np.ndarray, syntax: uid.UID) -> bytes | bytearray | memoryview:
     if syntax in uid.JPEGLSTransferSyntaxes:
         return imagecodecs.jpegls_encode(pixels, level=int(syntax in _LOSSY))
     if syntax in (uid.JPEG2000Lossless, uid.JPEG2000):

@@ -21,7 +21,8 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, points: ArrayLike) -> Box:
         """The smallest box that holds some (x, y)."""
-        return cls(*np.min(points, axis=0).tolist(), *np.ptp(points, axis=0).tolist())
+        array = np.asarray(points)
+        return cls(*array.min(axis=0).tolist(), *np.ptp(array, axis=0).tolist())
 
     @property
     def corners(self) -> list[tuple[float, float]]:

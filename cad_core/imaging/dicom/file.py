@@ -95,7 +95,7 @@ def _read_deflated(file: BinaryIO, meta: FileMetaDataset) -> Dataset:
     return dataset
 
 
-def _inflate(deflated: bytes) -> bytes | bytearray:
+def _inflate(deflated: bytes) -> bytes | bytearray | memoryview:
     """libdeflate is over twice as fast as zlib, but must be given the room beforehand."""
     room = len(deflated)
     while room < MAX_INFLATED_BYTES:
