@@ -164,7 +164,9 @@ def _by_split(counts: dict[str, dict[str, int]]) -> list[str]:
 def _aligned(table: Sequence[Sequence[object]]) -> list[str]:
     first, *widths = (max(len(str(cell)) for cell in column) for column in zip(*table, strict=True))
     return [
-        "  ".join([str(row[0]).ljust(first), *map(str.rjust, map(str, row[1:]), widths)])
+        "  ".join(
+            [str(row[0]).ljust(first), *map(str.rjust, map(str, row[1:]), widths, strict=True)]
+        )
         for row in table
     ]
 
