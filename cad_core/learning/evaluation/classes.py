@@ -59,8 +59,8 @@ def auc_of(is_positive: np.ndarray, scores: np.ndarray) -> float | None:
     return auc(scores, is_positive) if 0 < is_positive.sum() < len(is_positive) else None
 
 
-def _share(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
+def _share(part: float | np.integer, whole: float | np.integer) -> float | None:
+    return float(part / whole) if whole else None
 
 
 def _known(**figures: float | None) -> dict[str, float]:
