@@ -1,7 +1,5 @@
 """The status bar's account of work under way, with its Cancel button."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QTimer

@@ -1,7 +1,5 @@
 """Commands are declared once, as data; menus, toolbar, keys and the key list come from that."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The key list, and the notice of what Mammoscope is for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from PySide6.QtCore import QSettings

@@ -1,19 +1,16 @@
 """Slow work on worker threads. A cancelled job's result is dropped, however late it comes."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from app.sidecar import Unexpected
 from cad_core.errors import Cancelled, MammoscopeError, Progress
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
@@ -51,7 +48,7 @@ class Jobs(QObject):
         done = self._ended + sum(job.share_done for job in self._open.values())
         return done / max(1, self._ended + len(self._open))
 
-    def submit(
+    def submit[T](
         self,
         key: Hashable,
         work: Callable[[Progress], T],

@@ -1,7 +1,5 @@
 """Starts Qt and opens the window."""
 
-from __future__ import annotations
-
 import gc
 import signal
 import sys

@@ -3,8 +3,6 @@
 Only the page in view answers to its keys, so pages may use the same ones.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, Qt

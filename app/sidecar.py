@@ -3,8 +3,6 @@
 `multiprocessing` would run the main module again there, and outlive a window that is killed.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import pickle

@@ -1,7 +1,5 @@
 """The `mammoscope` command: a named command runs on the command line, all else opens the window."""
 
-from __future__ import annotations
-
 import gc
 import sys
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Colours and styles: dim, so that nothing on the screen competes with the mammogram."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from PySide6.QtGui import QColor, QFont, QFontInfo, QPalette, QScreen

@@ -1,7 +1,5 @@
 """Small widgets, layouts and pictures that every screen makes in the same way."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np

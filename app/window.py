@@ -1,7 +1,5 @@
 """The main window: holds the reading, curation and training screens, and takes dropped files."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Failures that are shown to the user as one plain sentence."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

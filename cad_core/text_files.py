@@ -1,7 +1,5 @@
 """The one reader of text that people have typed or saved."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from pathlib import Path

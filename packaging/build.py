@@ -1,7 +1,5 @@
 """Builds the installers for one system into dist/. It installs the tools that it needs."""
 
-from __future__ import annotations
-
 import argparse
 import hashlib
 import runpy

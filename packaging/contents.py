@@ -1,7 +1,5 @@
 """What goes into the frozen program beyond what PyInstaller finds, and what is taken out again."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """The Debian package and the portable archive."""
 
-from __future__ import annotations
-
 import platform
 import shutil
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The third-party licences. Every bundled file must be traced to an owner whose terms allow it."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

@@ -1,7 +1,5 @@
 """The Windows setup program."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

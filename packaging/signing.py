@@ -1,7 +1,5 @@
 """Where code signing plugs in: a variable names a command, which is given the file to sign."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from pathlib import Path

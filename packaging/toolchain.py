@@ -1,7 +1,5 @@
 """A Python for each system, with the locked packages but for training's. Kept between builds."""
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 import sys

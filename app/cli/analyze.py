@@ -1,7 +1,5 @@
 """`mammoscope analyze`: findings, masks and heatmaps for every image."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`mammoscope data`: upkeep of the data folder."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`mammoscope dataset`: from a folder of mammograms to a training-ready file."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence

@@ -1,7 +1,5 @@
 """The actions of `mammoscope dataset` and their arguments. Nothing heavy is imported here."""
 
-from __future__ import annotations
-
 import argparse
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`mammoscope evaluate`: a pack's figures on one split, or those of five folds."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 

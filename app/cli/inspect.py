@@ -1,7 +1,5 @@
 """`mammoscope inspect`: what is there and how it hangs."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from typing import Any
 

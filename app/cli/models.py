@@ -1,7 +1,5 @@
 """`mammoscope models`: the packs and the device that each would run on; adding and removing."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from typing import Any
 

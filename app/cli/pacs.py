@@ -1,7 +1,5 @@
 """`mammoscope pacs`: echo, find, get, send, retry and listen."""
 
-from __future__ import annotations
-
 import re
 import time
 from argparse import Namespace

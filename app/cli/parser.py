@@ -1,7 +1,5 @@
 """The commands and their arguments. Nothing heavy is imported here."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable
 from pathlib import Path

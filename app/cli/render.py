@@ -1,7 +1,5 @@
 """`mammoscope render`: an image in its default grey scale, at its stored size and orientation."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 
 from app.cli.output import OK, WrongCall

@@ -1,7 +1,5 @@
 """Runs one command and turns its outcome into an exit status."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import importlib

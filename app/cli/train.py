@@ -1,7 +1,5 @@
 """`mammoscope train`: from patches or whole mammograms to a model pack."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal

@@ -1,7 +1,5 @@
 """The arguments of `train`, `tune` and `evaluate`. Nothing heavy is imported here."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import get_args

@@ -1,7 +1,5 @@
 """From the options of `train` and `tune` to settings."""
 
-from __future__ import annotations
-
 import os
 from argparse import Namespace
 from typing import Any

@@ -1,7 +1,5 @@
 """`mammoscope tune`: the search for the triple CNN's layer sizes."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from functools import partial
 

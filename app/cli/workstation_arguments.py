@@ -1,7 +1,5 @@
 """The arguments of `pacs` and `data`. Nothing heavy is imported here."""
 
-from __future__ import annotations
-
 import argparse
 import datetime
 from pathlib import Path

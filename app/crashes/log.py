@@ -1,7 +1,5 @@
 """Crash logs. They say where it happened, but not the error's words, which may name a patient."""
 
-from __future__ import annotations
-
 import datetime
 import platform
 import sys

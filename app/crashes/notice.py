@@ -1,7 +1,5 @@
 """Crashes of the window: told at once if it lives on, and at the next start if it does not."""
 
-from __future__ import annotations
-
 import contextlib
 import faulthandler
 import logging

@@ -1,7 +1,5 @@
 """The audit: its alarms in words, and its figures as charts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

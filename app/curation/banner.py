@@ -1,7 +1,5 @@
 """Below the views: what has just happened, and what the data set needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget

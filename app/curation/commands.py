@@ -1,7 +1,5 @@
 """Everything that can be done on the curation screen by key or menu."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum

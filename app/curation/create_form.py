@@ -1,7 +1,5 @@
 """The questions that creating a data set asks."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Creating a data set, or adding to one: the form, and a preview of what it would give."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Beside the gallery: the chosen patch enlarged, its place on the mammogram, and its verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt

@@ -1,7 +1,5 @@
 """What an export would hold, and the making of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The bar above the gallery that chooses the queue."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 

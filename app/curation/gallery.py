@@ -1,7 +1,5 @@
 """One page of patches. It never scrolls, so what "the page" means is always in plain sight."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QPointF, QRect, Qt, Signal
 from PySide6.QtGui import (
     QColor,

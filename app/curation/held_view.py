@@ -1,7 +1,5 @@
 """Images that stay on the workstation until someone has looked at them."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget

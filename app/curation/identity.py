@@ -1,7 +1,5 @@
 """Hide patient identity, on the screens that work with data sets."""
 
-from __future__ import annotations
-
 from app.commands import Command
 from app.workstation.preferences import Preferences
 

@@ -1,7 +1,5 @@
 """Labelling and adjudicating: filters, the gallery, the chosen patch, and a button for each key."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 from collections.abc import Callable

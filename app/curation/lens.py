@@ -1,7 +1,5 @@
 """The patches near the reader's page, read ahead, and the window that they are seen through."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QObject, QPointF, Signal
 from PySide6.QtGui import QImage
 

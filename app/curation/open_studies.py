@@ -1,7 +1,5 @@
 """The studies open in the reader as a data set's sources, labelled by their findings' outcomes."""
 
-from __future__ import annotations
-
 import functools
 import os
 from collections.abc import Sequence

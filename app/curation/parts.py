@@ -1,7 +1,5 @@
 """What Create, Export and Train share: a form beside its outcome, and a table of counts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt

@@ -1,7 +1,5 @@
 """A patch enlarged, and a whole mammogram with a box on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt

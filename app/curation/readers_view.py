@@ -1,7 +1,5 @@
 """The readers' progress and agreement, and the exchange with one on another workstation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The data sets that were last opened."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 

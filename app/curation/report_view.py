@@ -1,7 +1,5 @@
 """A view of figures that are worked out from the verdicts, off the GUI thread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The reader's models' scores for a patch, worked out from its source image when asked for."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal

@@ -1,7 +1,5 @@
 """The curation screen: one view at a time, under a toolbar of the steps in their order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What the curation screen says before a data set is open."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt

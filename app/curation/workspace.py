@@ -1,10 +1,7 @@
 """The open data set, the reader at work on it, and the slow things that are done to it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
@@ -21,8 +18,6 @@ from cad_core.curation.recipe import Recipe
 from cad_core.curation.review import Review
 from cad_core.curation.sources.source import Found
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile
-
-T = TypeVar("T")
 
 
 class Workspace(QObject):
@@ -76,7 +71,7 @@ class Workspace(QObject):
         else:
             self.changed.emit()
 
-    def run(self, title: str, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
+    def run[T](self, title: str, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
         self.tell()
         self.working.title = title
         self.working.submit("work", work, done, self.fail)

@@ -1,7 +1,5 @@
 """Form fields that leave the window's single keys alone until the user tabs or clicks into them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from PySide6.QtCore import QEvent, QRectF, QSignalBlocker, Qt, Signal

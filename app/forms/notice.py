@@ -1,7 +1,5 @@
 """The one shape of everything that the user is only told."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QWidget
 

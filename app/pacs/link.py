@@ -1,7 +1,5 @@
 """Transfers in the background: retrieving, the receiver, and the outbox with its retries."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 

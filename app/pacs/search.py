@@ -1,7 +1,5 @@
 """Finding studies on a PACS, and retrieving them with their priors."""
 
-from __future__ import annotations
-
 import datetime
 
 from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTreeWidgetItem, QWidget

@@ -1,7 +1,5 @@
 """The outbox: what could not be sent yet, and why."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget

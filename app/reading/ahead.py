@@ -1,7 +1,5 @@
 """Work done ahead of the reader: the next study is decoded, and those after it are analysed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from itertools import product

@@ -1,7 +1,5 @@
 """Which of a study's images are on the screen."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path

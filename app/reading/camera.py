@@ -1,7 +1,5 @@
 """Zoom and pan, in millimetres from the chest wall, so that one camera serves both breasts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

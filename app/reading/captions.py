@@ -1,7 +1,5 @@
 """The words on a viewport: corner text, the models' outcomes, and a tile's statistics."""
 
-from __future__ import annotations
-
 from app import theme
 from app.reading.arrangement import Slot
 from app.reading.exam import Exam

@@ -1,7 +1,5 @@
 """Everything that the reader can do by key or menu."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any

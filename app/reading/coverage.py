@@ -1,7 +1,5 @@
 """How much of a breast has been on screen at full resolution, and the tiles that cover it."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

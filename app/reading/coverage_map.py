@@ -1,7 +1,5 @@
 """The small map that shows where the view is, and what has been seen at full resolution."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

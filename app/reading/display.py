@@ -1,7 +1,5 @@
 """How the reader has chosen to look at the study. One choice serves every viewport."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from enum import Enum
 

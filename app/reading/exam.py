@@ -1,7 +1,5 @@
 """The open study: its films, and what the reader does to them."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Sequence

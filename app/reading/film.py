@@ -1,7 +1,5 @@
 """One image of the open study, with all that has been worked out or decided about it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The models' side panel: who read the study, the legend, and the ranked findings."""
 
-from __future__ import annotations
-
 import html
 from functools import partial
 

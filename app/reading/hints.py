@@ -1,7 +1,5 @@
 """What the status bar says that the mouse and keys do now."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from app.reading.display import Tool

@@ -1,7 +1,5 @@
 """The right-click menu of an image: its spots, flags, measurements, side and view."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A button for every image of the study, so that no repeat or extra view is hidden."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial

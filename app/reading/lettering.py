@@ -1,7 +1,5 @@
 """Lines of text on a viewport."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from typing import NamedTuple

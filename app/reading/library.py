@@ -1,7 +1,5 @@
 """The studies that have been opened, and the files that could not be."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The viewports, side by side with their chest walls meeting, on one monitor or two."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QWidget

@@ -1,7 +1,5 @@
 """The study's findings, ranked and numbered alike in the list and on the images."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from app.reading.exam import Exam

@@ -1,7 +1,5 @@
 """How the active image's mask was made, stage by stage, and the control of its threshold."""
 
-from __future__ import annotations
-
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent

@@ -1,7 +1,5 @@
 """A ruler or an ellipse on an image."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Keeps measurements with the pixels that they were made on, so a prior shows its own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 

@@ -1,7 +1,5 @@
 """What is drawn on the tissue. All of it is kept in stored pixels and placed by one transform."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """A film's pixels on a viewport, one to each of the screen's own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 

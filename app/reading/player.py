@@ -1,7 +1,5 @@
 """Scrolling and playing a stack: every frame is painted, and only a few are held at a time."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal

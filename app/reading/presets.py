@@ -1,7 +1,5 @@
 """The named windows of the active image."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QToolButton

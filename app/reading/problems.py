@@ -1,7 +1,5 @@
 """Messages about files that could not be opened and decisions that could not be saved."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QWidget
 

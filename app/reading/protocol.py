@@ -1,7 +1,5 @@
 """The reading protocol: one key steps through a study's hangings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The reading screen: puts the worklist, the lightbox and the panels together."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Where the active stack is, with a slider and a button to move it."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QWidget
 

@@ -1,7 +1,5 @@
 """Drags that draw: a measurement, a new finding, or a change to a mark."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

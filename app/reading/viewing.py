@@ -1,7 +1,5 @@
 """What the commands that change the view do."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """One image on the screen, and the mouse on it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 It polls, since shared folders send no notice of changes.
 """
 
-from __future__ import annotations
-
 import os
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the empty window says."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt

@@ -1,7 +1,5 @@
 """The list of studies: searched, filtered and sorted."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Hashable
 from typing import get_args

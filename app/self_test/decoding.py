@@ -1,7 +1,5 @@
 """A known picture is saved in each form that Mammoscope reads, and must come back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path

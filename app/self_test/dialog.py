@@ -1,7 +1,5 @@
 """The self-test from the Help menu. It has a process of its own, which a bad driver may kill."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The DICOM files that the checks work on."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Every bundled model runs on the CPU, and on a GPU if one works, and the two must agree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What a check is, and how it ends."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from cad_core.errors import MammoscopeError

@@ -1,7 +1,5 @@
 """Checks of the parts that load only when they are used, so that their absence would show late."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib
 import io

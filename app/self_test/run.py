@@ -1,7 +1,5 @@
 """Runs the checks in a scratch folder, and reports on standard output."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections import Counter

@@ -1,7 +1,5 @@
 """The real window opens an image, and turns to the curation screen."""
 
-from __future__ import annotations
-
 import os
 import time
 from pathlib import Path

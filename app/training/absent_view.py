@@ -1,7 +1,5 @@
 """What the training screen says where TensorFlow is not installed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget

@@ -1,7 +1,5 @@
 """Choosing models and a data set to measure them on."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Models' figures and curves side by side, with what to beware of."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING

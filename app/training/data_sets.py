@@ -1,7 +1,5 @@
 """The data set to train or measure on: the one last opened in Curate, unless another is chosen."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal

@@ -1,7 +1,5 @@
 """Measuring packs on one data set, each in a process of its own. The last comparison is kept."""
 
-from __future__ import annotations
-
 import datetime
 import re
 import shutil

@@ -3,8 +3,6 @@
 They give away classes, so they are shown on request, apart from labelling, and put away on leaving.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Starting a run: a data set, what would be learned from it, and Start."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A chart of lines, drawn in the window's colours."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

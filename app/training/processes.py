@@ -1,7 +1,5 @@
 """Running `mammoscope` commands beside the window, which must never import TensorFlow."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib.util
 import os

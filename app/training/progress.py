@@ -1,7 +1,5 @@
 """How a run stands, in words and curves."""
 
-from __future__ import annotations
-
 from statistics import fmean
 
 from app.training.runs import Run

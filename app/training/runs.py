@@ -1,7 +1,5 @@
 """The runs in the data folder. Each is a process of its own, and is known by its files alone."""
 
-from __future__ import annotations
-
 import itertools
 import shutil
 import subprocess

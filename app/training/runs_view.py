@@ -1,7 +1,5 @@
 """The list of runs, and the chosen one: how it stands, its curves, and what can be done with it."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

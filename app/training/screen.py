@@ -1,7 +1,5 @@
 """The training screen: a new run, the runs so far, and models compared."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path

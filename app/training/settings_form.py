@@ -1,7 +1,5 @@
 """The few settings of a new run, in plain words."""
 
-from __future__ import annotations
-
 from typing import cast
 
 from msgspec.structs import replace

@@ -1,7 +1,5 @@
 """Measuring a monitor, so that images can be shown at true size."""
 
-from __future__ import annotations
-
 from PySide6.QtWidgets import QDoubleSpinBox, QFrame, QWidget
 
 from app import theme

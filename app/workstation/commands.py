@@ -1,7 +1,5 @@
 """The commands for the PACS, the settings and the data folder."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING

@@ -1,9 +1,7 @@
 """A form over one of the settings' structs."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
-from typing import Any, Generic, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,10 +18,8 @@ from PySide6.QtWidgets import (
 
 from app.forms.fields import Choice
 
-S = TypeVar("S", bound=Struct)
 
-
-class Form(QWidget, Generic[S]):
+class Form[S: Struct](QWidget):
     """`titles` gives each field's title and, after a bar, what an empty one means."""
 
     def __init__(self, value: S, titles: Mapping[str, str]) -> None:

@@ -1,7 +1,5 @@
 """The settings, saved at each change."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Restoring a backup. It is asked for in the window, and done once that has let go of its files."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget

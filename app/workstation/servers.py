@@ -1,7 +1,5 @@
 """The settings page for servers, with its connection test."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The settings: servers, the receiver, the reading protocol, and storage."""
 
-from __future__ import annotations
-
 from typing import cast, get_args
 
 from msgspec.structs import replace

@@ -1,7 +1,5 @@
 """Trimming, backing up and removing a patient, from the window."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Callable
 from functools import partial

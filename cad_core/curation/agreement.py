@@ -1,7 +1,5 @@
 """How well two readers agree on keeping or excluding."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What could make a data set's results untrue: leaks, imbalance, uneven exclusion, shortcuts."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 

@@ -1,14 +1,11 @@
 """Cutting a data set's images on all cores, one shard at a time, so that it can stop anywhere."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +19,6 @@ from cad_core.curation.sources.source import Found, Source
 from cad_core.curation.splits import Place, place_patients
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile, no_progress
 
-T = TypeVar("T")
-R = TypeVar("R")
 _PREVIEWED_IMAGES = 12
 
 
@@ -151,7 +146,7 @@ def preview(
     return Preview(round(estimate), samples, said)
 
 
-def _in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, Future[R]]]:
+def _in_parallel[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, Future[R]]]:
     """In order, with only a few items in hand at once. Decoders and OpenCV release the GIL."""
     cores = os.process_cpu_count() or 1
     # One thread more would double the handovers of the GIL, and be a seventh slower.

@@ -1,7 +1,5 @@
 """A source image made ready for cutting: square pixels, dense tissue high, the rest blanked."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 

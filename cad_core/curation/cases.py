@@ -1,7 +1,5 @@
 """Whole mammograms with their outlined lesions, as training and evaluation take them."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable

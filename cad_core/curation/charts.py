@@ -1,7 +1,5 @@
 """The audit as bar charts in one SVG picture, for the window and for files alike."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A data set's patches in memory, as columns, without their pixels."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What a reader has put right about an image: its mask threshold, its side and its view."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Lesion crops and whole views at native resolution, from which calcifications are learned."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """From one source image to its patches, by either recipe."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

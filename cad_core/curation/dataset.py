@@ -3,8 +3,6 @@
 Verdicts are not here but in the `DecisionLog`, since they outlive any one data set.
 """
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import hmac

@@ -1,7 +1,5 @@
 """A de-identified package for a reader on another workstation, and the verdicts that come back."""
 
-from __future__ import annotations
-
 import datetime
 import gzip
 import platform

@@ -1,7 +1,5 @@
 """One reader's way through a queue of patches: pages, selection, verdicts, undo and redo."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 

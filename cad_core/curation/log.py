@@ -1,7 +1,5 @@
 """The append-only SQLite log of everything that people decide."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import datetime

@@ -1,7 +1,5 @@
 """How a data set's patches are cut. It is fixed when the data set is created."""
 
-from __future__ import annotations
-
 import msgspec
 
 from cad_core.errors import MammoscopeError

@@ -1,7 +1,5 @@
 """Where this user's data sets are, so that a patient can be removed from them all."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from pathlib import Path

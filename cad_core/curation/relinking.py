@@ -1,7 +1,5 @@
 """Noticing source files that have moved or changed, and finding moved ones again."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Finding one patient in all of this user's data sets, and erasing her from them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection
 from pathlib import Path

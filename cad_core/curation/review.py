@@ -1,7 +1,5 @@
 """Everyone's verdicts on a data set, and what they come to."""
 
-from __future__ import annotations
-
 import functools
 import json
 from collections import defaultdict

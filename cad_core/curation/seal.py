@@ -1,7 +1,5 @@
 """A package's checksums, and the proof that its shards hold nothing but pixels of their own."""
 
-from __future__ import annotations
-
 import hashlib
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The pixels of one image's patches: an HDF5 file that is written once and names nobody."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass

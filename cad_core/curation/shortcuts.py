@@ -1,7 +1,5 @@
 """The shortcut check: how well features that say nothing of a lesion predict the label."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Splits and folds by patient, stratified by class. A patient once placed never moves."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Writing so that a kill, a full disk or a second window leaves the earlier state whole."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

@@ -1,7 +1,5 @@
 """The one reader of tables: CSV or a spreadsheet, with its columns spelled as people spell them."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import re
@@ -9,14 +7,13 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from cad_core.errors import MammoscopeError
 from cad_core.text_files import check_file, read_text
 
-T = TypeVar("T")
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", *SPREADSHEETS)
 MOST_LINES, MOST_COLUMNS, MOST_SHEET_CELLS = 1_000_000, 1_000, 10_000_000
@@ -99,7 +96,7 @@ def squeezed(text: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
-def read_table(path: Path, needed: Sequence[str], convert: Callable[[Row], T]) -> list[T]:
+def read_table[T](path: Path, needed: Sequence[str], convert: Callable[[Row], T]) -> list[T]:
     """Every row below the headings. A `ValueError` from `convert` is reported with its line."""
     converted, line = [], 1
     try:

@@ -1,7 +1,5 @@
 """A reader's verdicts on patches. A patch is an image's digest and a box in its stored pixels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum

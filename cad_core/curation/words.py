@@ -1,7 +1,5 @@
 """The classes and splits of a data set, and the words that tables and folders use for them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

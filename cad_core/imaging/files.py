@@ -1,7 +1,5 @@
 """Finding the images among files and folders, from their headers alone."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Boxes, and the eight ways to turn and mirror a picture."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass
 from typing import NamedTuple

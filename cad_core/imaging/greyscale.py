@@ -1,7 +1,5 @@
 """From stored values to grey levels: modality transform, VOI transform, then polarity."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """Which image goes where on the screen, and which way round."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass

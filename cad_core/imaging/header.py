@@ -1,7 +1,5 @@
 """What is known of an image before its pixels are read."""
 
-from __future__ import annotations
-
 import datetime
 import hashlib
 from dataclasses import dataclass, field

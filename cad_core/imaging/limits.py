@@ -1,7 +1,5 @@
 """Sizes past which a file is refused, all well above any real mammogram or stack."""
 
-from __future__ import annotations
-
 MAX_SIDE_PX = 20_000
 MAX_FRAME_PIXELS = 150_000_000
 MAX_FRAMES = 1_000

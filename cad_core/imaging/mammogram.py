@@ -1,7 +1,5 @@
 """An image with its pixels."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Patient, side and view as file names and CBIS-DDSM's patient ids spell them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

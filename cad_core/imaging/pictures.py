@@ -1,7 +1,5 @@
 """Plain picture files: TIFF, PNG, JPEG and PGM."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """An image at halving sizes, from which any part is brought to the screen's size quickly."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from enum import Enum

@@ -1,7 +1,5 @@
 """Resizing that averages when it shrinks, so that no small bright speck is skipped."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Images gathered into studies, and studies into patients."""
 
-from __future__ import annotations
-
 import datetime
 import re
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """One image through a model: what the window, `analyze` and `evaluate` all call."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Limits on the time and memory that a manifest can ask for, on the largest usual mammogram."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

@@ -4,8 +4,6 @@ It is local, so a tight crop, a whole film and a digital view of the same tissue
 brightness, contrast and the grey curve are all gone.
 """
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """From score maps to a ranked list of findings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice

@@ -1,7 +1,5 @@
 """The float form of a pack's graph, which GPUs run, derived from the stored int8 form."""
 
-from __future__ import annotations
-
 import onnx
 
 

@@ -1,7 +1,5 @@
 """Score maps in colour. A colour always means one score; where colour starts is each kind's own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 

@@ -1,7 +1,5 @@
 """Which models read an image, and for what."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 

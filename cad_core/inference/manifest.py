@@ -1,7 +1,5 @@
 """What a model pack says about itself, as stored in its manifest.json."""
 
-from __future__ import annotations
-
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct

@@ -3,8 +3,6 @@
 It needs only the graph's output, so it works for any pack.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What each model and each of its branches makes of one place, and where they disagree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 

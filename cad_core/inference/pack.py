@@ -1,7 +1,5 @@
 """Model packs: a folder with an ONNX graph and a manifest, and no code."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass

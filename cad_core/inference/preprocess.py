@@ -1,7 +1,5 @@
 """From a picture to what a model sees. Training and inference both come through here."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

@@ -1,7 +1,5 @@
 """Runs a pack's graph on the GPU when one works, else on the CPU."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import os

@@ -1,7 +1,5 @@
 """Which images a model may be asked about."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

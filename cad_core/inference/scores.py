@@ -1,7 +1,5 @@
 """A model's calibrated opinion of every part of an image."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Breast and study scores from the scores of their views."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 

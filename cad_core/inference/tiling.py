@@ -1,7 +1,5 @@
 """The one tiler: runs any window-to-grid model over a whole breast."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Refuses a graph that could do more than compute on its input."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What can be trained: architectures, tasks, settings and named presets. Needs no TensorFlow."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """A run's state in one file, so that a kill at any moment leaves one whole state or the last."""
 
-from __future__ import annotations
-
 import contextlib
 import zipfile
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Carrying out a job: from data to a pack. Keras is imported only once the data has been read."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import shutil

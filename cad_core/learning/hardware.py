@@ -1,7 +1,5 @@
 """The devices that train, the precision that suits them, and sharing a batch among them."""
 
-from __future__ import annotations
-
 import functools
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """ImageNet weights from Hugging Face or a folder, loaded into the Keras layers."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import keras

@@ -1,7 +1,5 @@
 """What a run is to do, as its folder remembers it. Needs no TensorFlow."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from msgspec import Struct

@@ -1,7 +1,5 @@
 """The layers of the hybrid that Keras does not have. They use `keras.ops` alone."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

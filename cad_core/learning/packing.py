@@ -1,7 +1,5 @@
 """A trained Keras model as a model pack."""
 
-from __future__ import annotations
-
 import datetime
 import hashlib
 from collections.abc import Sequence

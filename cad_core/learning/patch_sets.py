@@ -1,7 +1,5 @@
 """Labelled patches from a data set or its HDF5 export. Pixels stay on disk until asked for."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -4,8 +4,6 @@ A patient's token is a hash of her id under a secret key: a data set's, which ma
 pseudonyms, or this workstation's. A pack holds salted hashes of tokens, and never a key.
 """
 
-from __future__ import annotations
-
 import hashlib
 import hmac
 import secrets

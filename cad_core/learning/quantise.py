@@ -1,7 +1,5 @@
 """A Keras model as an ONNX graph, in float or int8."""
 
-from __future__ import annotations
-
 import gc
 import tempfile
 from collections.abc import Iterable

@@ -1,10 +1,8 @@
 """A training run as its folder holds it. Reading one needs no TensorFlow."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +12,6 @@ from cad_core.errors import MammoscopeError
 
 RECORD_FILE, WEIGHTS_FILE, STATE_FILE = "run.json", "model.weights.h5", "state.npz"
 _TRIES = 20
-T = TypeVar("T")
 
 
 class Schedule(Struct, frozen=True, kw_only=True):
@@ -83,7 +80,7 @@ def record_files(run: Path) -> list[Path]:
     return sorted(files, key=lambda file: file.stat().st_mtime_ns)
 
 
-def read_json(path: Path, kind: type[T]) -> T:
+def read_json[T](path: Path, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=kind)
     except OSError as error:

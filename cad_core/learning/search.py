@@ -1,7 +1,5 @@
 """The second paper's search for layer sizes. Optuna keeps the trials; a Gaussian process picks."""
 
-from __future__ import annotations
-
 import itertools
 import tempfile
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """How a run stands, and asking it to stop, from another process. Needs no TensorFlow."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -118,7 +116,7 @@ def watched(run: Path) -> Iterator[Callable[[str], None]]:
     write(State.RUNNING, "Starting")
     try:
         yield lambda doing: write(State.RUNNING, doing)
-    except (Cancelled, KeyboardInterrupt):
+    except Cancelled, KeyboardInterrupt:
         write(State.STOPPED)
         raise
     except Exception as error:

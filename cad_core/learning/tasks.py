@@ -1,7 +1,5 @@
 """From patches' labels to a model's outputs, and from its outputs to a task's classes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

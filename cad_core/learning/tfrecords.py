@@ -1,7 +1,5 @@
 """The second paper's data: TFRecords of square 8-bit tiles, each with one of five labels."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator

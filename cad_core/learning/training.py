@@ -1,7 +1,5 @@
 """The one trainer: steps any model through a course, keeping checkpoints that it can resume."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """What the window and the command line ask of a PACS, whichever way it is reached."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

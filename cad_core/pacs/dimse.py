@@ -1,7 +1,5 @@
 """A PACS reached by DICOM's own protocol (PS3.4 annexes A, B and C)."""
 
-from __future__ import annotations
-
 import contextlib
 import socket
 import ssl

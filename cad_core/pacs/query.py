@@ -1,7 +1,5 @@
 """A search for studies, and what it finds."""
 
-from __future__ import annotations
-
 import datetime
 from dataclasses import dataclass
 

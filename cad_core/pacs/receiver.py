@@ -1,7 +1,5 @@
 """A storage provider that takes objects from listed callers into the inbox."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """TLS, always verified, and secrets in the system's keyring."""
 
-from __future__ import annotations
-
 import contextlib
 import ssl
 from collections.abc import Iterator

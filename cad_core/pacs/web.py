@@ -1,7 +1,5 @@
 """A PACS reached by DICOMweb: QIDO-RS, WADO-RS and STOW-RS (PS3.18)."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 from collections.abc import Iterator, Sequence

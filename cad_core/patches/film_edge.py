@@ -1,7 +1,5 @@
 """A film's frame or its end in a patch, weighed by the harm that it does."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import cv2

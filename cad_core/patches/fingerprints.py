@@ -1,7 +1,5 @@
 """Near duplicates: pictures whose texture agrees, whatever their size, grey scale or mirroring."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """The paper's grid of tiles over the masked image, and which of them hold enough tissue."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

@@ -1,7 +1,5 @@
 """Quality hints. They put likely bad patches first and say why; they never exclude."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple

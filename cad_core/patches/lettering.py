@@ -1,7 +1,5 @@
 """Burned-in text: lines found by their form, and print at the skin found by its sharpness."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

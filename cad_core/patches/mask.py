@@ -4,8 +4,6 @@ Beyond the paper, it looks past margins and padding to the film's own background
 frames and labels that touch the breast. It works on a small copy of the picture.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple

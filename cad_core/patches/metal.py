@@ -3,8 +3,6 @@
 Each cue is 1 where it becomes worth saying.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Lesion masks: told from crops by their pixels, and turned into boxes."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """Where patches are cut: around lesions, in the paper's slices, and in matching normal tissue."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

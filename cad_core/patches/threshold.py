@@ -1,7 +1,5 @@
 """Thresholds between background and breast, from a 256-bin histogram."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

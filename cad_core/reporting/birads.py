@@ -1,7 +1,5 @@
 """The BI-RADS mammography lexicon, fifth edition."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal
 

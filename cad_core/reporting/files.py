@@ -1,7 +1,5 @@
 """Results as files. The libraries that write them are slow to import, so only a call does that."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from cad_core.imaging.header import Header

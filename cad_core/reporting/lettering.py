@@ -1,7 +1,5 @@
 """Text as ReportLab's markup, in which no character is lost or printed as a box."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 import unicodedata

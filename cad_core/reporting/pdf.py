@@ -1,7 +1,5 @@
 """Results as a PDF, with a key image for every mark."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Where a mark lies in the breast, estimated from the skin line."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """What a reader says of a study. A report never changes: each edit makes a new one."""
 
-from __future__ import annotations
-
 import datetime
 from typing import Any, Literal
 

@@ -3,8 +3,6 @@
 One `Results` has one author, so that no file mixes what a model marked with what a reader said.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What stands in the way of signing a report, and what the signer is warned of."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 from cad_core.imaging.header import Header

@@ -3,8 +3,6 @@
 They are kept apart from decisions about patches, which readers hand to one another.
 """
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import datetime

@@ -1,7 +1,5 @@
 """The data folder as one ZIP file, and back."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 import errno

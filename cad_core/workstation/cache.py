@@ -1,7 +1,5 @@
 """Analyses on disk, so that an image goes through a model once."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import itertools
@@ -53,7 +51,7 @@ def recall(path: Path) -> Analysis | None:
                 for voice, listed in voices.items()
             }
         path.touch()
-    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, msgspec.DecodeError):
+    except OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, msgspec.DecodeError:
         return None
     return Analysis(spacing, out_of_scope, maps.pop(_WHOLE), findings, maps, misfits)
 

@@ -1,7 +1,5 @@
 """Files that only their owner can read, and that are whole or absent after a power cut."""
 
-from __future__ import annotations
-
 import contextlib
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Images received from the network, a folder for each study."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Literal
 

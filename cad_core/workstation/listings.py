@@ -1,7 +1,5 @@
 """The headers of large folders, kept in the cache, so that only new and changed files are read."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Results that the reader has sent, kept until their server has confirmed every one."""
 
-from __future__ import annotations
-
 import datetime
 import re
 import shutil

@@ -1,7 +1,5 @@
 """The model packs that the user has added to this workstation."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import uuid

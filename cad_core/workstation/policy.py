@@ -1,7 +1,5 @@
 """The machine-wide file in which IT presets and locks settings for every user."""
 
-from __future__ import annotations
-
 import getpass
 import os
 import platform

@@ -1,7 +1,5 @@
 """Letting go of patient data: by age, by size, and on request."""
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import math

@@ -1,7 +1,5 @@
 """The workstation's settings, shared by the window and the command line. None is a secret."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Puts the open study through the chosen models, one sweep of all its images after another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, Signal

@@ -1,7 +1,5 @@
 """The models on offer, and those that the reader has chosen."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QObject, Signal
 
 from app.reading.models.runners import Runners

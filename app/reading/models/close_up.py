@@ -1,7 +1,5 @@
 """A close-up of one place, with the parts of it that a model's scores rest on."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt

@@ -1,7 +1,5 @@
 """The commands of the Models menu."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

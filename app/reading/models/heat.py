@@ -1,7 +1,5 @@
 """Which maps a viewport's heatmap is made of, and what to say of it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

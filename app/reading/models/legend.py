@@ -1,7 +1,5 @@
 """The heatmap's colour bar, and the scores at which its colour starts."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget

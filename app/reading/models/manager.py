@@ -1,7 +1,5 @@
 """The list of this workstation's models, where packs are added and removed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What each model, and each branch of one, makes of one place."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from app.widgets import Figures

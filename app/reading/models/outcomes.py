@@ -1,7 +1,5 @@
 """What became of each model's search, in words that let only a finished one pass for clear."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from app import theme

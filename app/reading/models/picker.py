@@ -1,7 +1,5 @@
 """The head of the findings panel: which models read the study, and on what device."""
 
-from __future__ import annotations
-
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from app.forms.fields import Choice

@@ -1,7 +1,5 @@
 """The packs that are in memory, each loaded by the first worker that needs it."""
 
-from __future__ import annotations
-
 import contextlib
 import threading
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """A pack in a process of its own: ONNX Runtime holds Python's lock while it loads one."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The commands of the Report menu."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import TYPE_CHECKING
 

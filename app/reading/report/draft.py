@@ -1,7 +1,5 @@
 """The open study's report as it is being written: saved at each change, with undo."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """The open study's results as files: to a folder, or to a PACS."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Grading a study in few keys: what usually follows from a choice is filled in with it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from msgspec.structs import replace

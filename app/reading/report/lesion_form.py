@@ -1,7 +1,5 @@
 """The description of the selected finding."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtGui import QIntValidator

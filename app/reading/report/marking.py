@@ -1,7 +1,5 @@
 """Making findings: drawing, accepting, rejecting, adjusting and linking marks."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """The report's side panel: a form until it is signed, and its text from then on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

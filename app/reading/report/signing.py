@@ -1,7 +1,5 @@
 """Signing a report, and adding to a signed one."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from msgspec.structs import replace

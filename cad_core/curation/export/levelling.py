@@ -1,7 +1,5 @@
 """The first paper's balancing: flipped and rotated copies of the smaller classes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple

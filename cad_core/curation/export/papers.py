@@ -1,7 +1,5 @@
 """What goes with an export: a table of every patch and verdict, and a data sheet."""
 
-from __future__ import annotations
-
 import csv
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence

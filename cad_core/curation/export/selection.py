@@ -1,7 +1,5 @@
 """Which patches an export holds, and the copies that level its training classes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

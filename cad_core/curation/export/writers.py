@@ -1,7 +1,5 @@
 """An export as one HDF5 file or as the first paper's TIFF folders, complete or not at all."""
 
-from __future__ import annotations
-
 import contextlib
 import errno
 import io

@@ -1,7 +1,5 @@
 """CBIS-DDSM as TCIA's downloader lays it out, and its JPEG copy on Kaggle."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Tells a folder's layout, and completes what it says from the images' own headers."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import Counter
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Images with no table: in folders named by class, in a plain folder, or unpacked TFRecords."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

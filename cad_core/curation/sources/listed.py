@@ -1,7 +1,5 @@
 """Images listed in tables, with a row for each image or for each lesion."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The MIAS database: mdb001.pgm and so on, described in Info.txt."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """An image and what is known of its lesions, whatever layout it came in."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping

@@ -1,7 +1,5 @@
 """Tolerant access to DICOM attributes: a missing or malformed one reads as empty."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 import math
@@ -15,7 +13,7 @@ from pydicom.errors import BytesLengthException
 def values(dataset: Dataset, keyword: str) -> list[Any]:
     try:
         value = dataset.get(keyword)
-    except (ValueError, TypeError, OverflowError, BytesLengthException):
+    except ValueError, TypeError, OverflowError, BytesLengthException:
         return []
     if value is None:
         return []
@@ -33,7 +31,7 @@ def text(dataset: Dataset, keyword: str) -> str:
 def numbers(dataset: Dataset, keyword: str) -> list[float]:
     try:
         found = [float(value) for value in values(dataset, keyword)]
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return []
     return found if all(map(math.isfinite, found)) else []
 

@@ -1,7 +1,5 @@
 """A pydicom decoder plugin on imagecodecs, which releases the GIL and reads 12-bit JPEG."""
 
-from __future__ import annotations
-
 import os
 import struct
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Opening a DICOM file within the limits, and noticing one that was cut short."""
 
-from __future__ import annotations
-
 import io
 import os
 import struct

@@ -1,7 +1,5 @@
 """A DICOM file's attributes, read once into a `Header`."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

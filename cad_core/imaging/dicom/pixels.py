@@ -1,7 +1,5 @@
 """One frame of a DICOM file, with its grey scale (PS3.3 C.11.1, C.11.2 and C.11.6)."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import cv2

@@ -4,8 +4,6 @@ Only the bounds of the elements are found here (PS3.5 7.1 and 7.5). pydicom deco
 asked for, and each only once: a unit writes nearly the same header every time.
 """
 
-from __future__ import annotations
-
 import functools
 import struct
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The size of a pixel in the breast (PS3.3 10.7.1.1)."""
 
-from __future__ import annotations
-
 import math
 
 from pydicom import Dataset

@@ -1,7 +1,5 @@
 """How an image was exposed, as the corner text gives it."""
 
-from __future__ import annotations
-
 from pydicom import Dataset
 
 from cad_core.imaging.dicom.attributes import items, number, text

@@ -1,7 +1,5 @@
 """Which breast, which view and what kind of image a DICOM file holds."""
 
-from __future__ import annotations
-
 import re
 
 from pydicom import Dataset, uid

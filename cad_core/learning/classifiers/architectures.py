@@ -1,7 +1,5 @@
 """The eight networks. Each takes a grey patch, from 0 to 1, and gives its classes' chances."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Keras's four pretrained bases, and how timm's ImageNet weights map onto their layers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """How a patch classifier is trained."""
 
-from __future__ import annotations
-
 import functools
 
 import keras

@@ -1,7 +1,5 @@
 """A trained classifier as a pack that reads whole mammograms."""
 
-from __future__ import annotations
-
 import itertools
 from pathlib import Path
 

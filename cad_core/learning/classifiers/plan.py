@@ -1,7 +1,5 @@
 """What settings come to on one set of patches: outputs, scale, an epoch and a schedule."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Starting a classifier from ImageNet weights."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

@@ -1,7 +1,5 @@
 """Stored patches as a model sees them: at its scale and size, and in training, augmented."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 import cv2

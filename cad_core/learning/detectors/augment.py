@@ -1,7 +1,5 @@
 """Random changes that make one scanner's film look like another vendor's image."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """The data set audit's shortcut check, run on the windows that calcifications are learned from."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -5,8 +5,6 @@ compression. So every window, with a lesion or without, is made by the same step
 the same size, cut around its brightest specks.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Teaching a model to find calcifications, from crops and a few whole views."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 

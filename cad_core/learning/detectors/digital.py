@@ -1,7 +1,5 @@
 """A film as a digital unit might have shown it, since film is all there is to learn from."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import cv2

@@ -1,7 +1,5 @@
 """The ResNet50 + ViT hybrid of Al-Tam et al. (2022), scoring every cell of its input."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import keras

@@ -1,7 +1,5 @@
 """How the hybrid is trained on whole mammograms, and packed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

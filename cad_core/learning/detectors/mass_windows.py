@@ -1,7 +1,5 @@
 """Training windows drawn from whole images: on lesions, on false marks and anywhere else."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 

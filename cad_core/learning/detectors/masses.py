@@ -1,7 +1,5 @@
 """Teaching a model to find masses: windows from whole images, mined for its own false marks."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The loss, and the optimiser that lowers it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import keras

@@ -1,7 +1,5 @@
 """What each cell of a training window should say."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

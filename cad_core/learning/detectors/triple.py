@@ -4,8 +4,6 @@ Each branch is the paper's whole network, padded so that it slides over an image
 become convolutions, which also read the last feature map of one-cell resolution.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """How each branch of the triple CNN is trained: on masses and calcifications at once."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The trained branches joined, exported and calibrated as one pack."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Setting a pack's calibration and operating point from validation data."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

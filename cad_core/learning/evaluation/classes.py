@@ -1,7 +1,5 @@
 """The papers' figures, from each patch's true class and the chances that it was given."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Measuring a pack's calcification marks on lesion crops, each read as an image of its own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from cad_core.curation.crops import Crop

@@ -1,7 +1,5 @@
 """ROC and reliability curves, as points."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

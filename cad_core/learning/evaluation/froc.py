@@ -1,7 +1,5 @@
 """FROC and AUC as the model card defines them, for one kind of lesion on whole images."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,12 +1,9 @@
 """A pack and some data in, a `Result` out."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -29,7 +26,6 @@ from cad_core.learning.evaluation.whole_images import image_section, read_all
 from cad_core.learning.patch_sets import PatchSet, holds_patches, open_patches
 from cad_core.learning.patients import Patient, Standing, standing
 
-T = TypeVar("T")
 _WORST_FIRST = ("training", "validation", "unknown", "unseen")
 
 
@@ -72,7 +68,7 @@ def measure(packs: Sequence[Pack], request: Request) -> Result:
     )
 
 
-def _some(items: list[T], most: int | None) -> list[T]:
+def _some[T](items: list[T], most: int | None) -> list[T]:
     drawn = np.random.default_rng(0).permutation(len(items))
     return [items[index] for index in sorted(drawn if most is None else drawn[: max(1, most)])]
 

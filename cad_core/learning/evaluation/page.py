@@ -1,7 +1,5 @@
 """A result as JSON and as one HTML page that needs no other file."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable, Mapping
 from html import escape

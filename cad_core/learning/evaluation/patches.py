@@ -1,7 +1,5 @@
 """Measuring a pack on stored patches."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

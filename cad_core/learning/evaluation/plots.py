@@ -1,7 +1,5 @@
 """Charts, drawn."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure

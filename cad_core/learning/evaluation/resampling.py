@@ -1,7 +1,5 @@
 """Intervals by resampling patients, since one patient's images and patches go together."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 

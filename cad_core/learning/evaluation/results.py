@@ -1,7 +1,5 @@
 """What `evaluate` found, as its JSON holds it. Reading it needs nothing of the train extra."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple

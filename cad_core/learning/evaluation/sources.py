@@ -1,7 +1,5 @@
 """The whole mammograms behind a data set's patches, where their files are at hand."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Measuring a pack on whole mammograms, through the code that the window and `analyze` use."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Every DICOM object for one author's results."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 import io

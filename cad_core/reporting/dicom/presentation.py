@@ -1,7 +1,5 @@
 """An image's marks as a Grayscale Softcopy Presentation State (PS3.3 A.33.1)."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The images that results refer to, and what every result takes from them."""
 
-from __future__ import annotations
-
 import copy
 from dataclasses import dataclass
 from typing import Any

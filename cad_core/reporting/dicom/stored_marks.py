@@ -1,7 +1,5 @@
 """The marks in the presentation states and structured reports that Mammoscope has written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path

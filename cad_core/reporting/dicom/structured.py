@@ -1,7 +1,5 @@
 """Results as a Comprehensive SR, on the measurement report template (PS3.16 TID 1500)."""
 
-from __future__ import annotations
-
 import copy
 import uuid
 from collections.abc import Mapping
