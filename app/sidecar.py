@@ -54,13 +54,16 @@ class Sidecar:
                 process.stdin.flush()
                 result: T
                 result, error = pickle.load(process.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError) as broken:
+            except Exception as broken:  # an answer left in the pipe would pass for the next one
                 self._end()
                 self._process = None
                 raise MammoscopeError("the work stopped unexpectedly: try again") from broken
-        if error:
+        if error is None:
+            return result
+        try:
             raise error
-        return result
+        finally:
+            del error  # or a cycle through its traceback keeps the process until a collection
 
     def _start(self) -> subprocess.Popen[bytes]:
         process = subprocess.Popen(

@@ -1,3 +1,5 @@
+import contextlib
+import gc
 import os
 import pickle
 import subprocess
@@ -37,6 +39,31 @@ def test_a_process_that_dies_is_replaced_and_none_is_left():
     del sidecar
     with pytest.raises(ProcessLookupError):
         os.kill(second, 0)
+
+
+def test_an_error_does_not_keep_the_process_alive():
+    sidecar = Sidecar()
+    own = sidecar.run(os.getpid)
+    gc.disable()
+    try:
+        with contextlib.suppress(Unexpected):
+            sidecar.run(int, "one")
+        del sidecar
+        with pytest.raises(ProcessLookupError):
+            os.kill(own, 0)
+    finally:
+        gc.enable()
+
+
+def test_an_answer_that_cannot_be_read_is_not_taken_for_the_next(monkeypatch):
+    def short_of_memory(_):
+        raise MemoryError
+
+    sidecar = Sidecar()
+    with monkeypatch.context() as patch, contextlib.suppress(MemoryError, MammoscopeError):
+        patch.setattr(pickle, "load", short_of_memory)
+        sidecar.run(str, "first")
+    assert sidecar.run(str, "second") == "second"
 
 
 def test_no_code_is_taken_from_the_current_folder(tmp_path, monkeypatch):
