@@ -32,7 +32,7 @@ class Jobs(QObject):
         self.title = title
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=title)
         self._open: dict[Hashable, _Job] = {}
-        self._ended = 0
+        self._ended, self._is_closed = 0, False
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def __contains__(self, key: Hashable) -> bool:
@@ -56,6 +56,8 @@ class Jobs(QObject):
         failed: Callable[[MammoscopeError], None],
     ) -> None:
         """`work` runs on a worker; `done` or `failed` then runs on the GUI thread."""
+        if self._is_closed:
+            return
         self.cancel(key)
         if not self._open:
             self._ended = 0
@@ -93,7 +95,11 @@ class Jobs(QObject):
             self.cancel(key)
 
     def close(self, finish: bool = False) -> None:
-        """With `finish`, the work is done first, though no result is delivered."""
+        """With `finish`, the work is done first, though no result is delivered.
+
+        Later jobs are dropped: whatever hears of the cancelling may ask for another.
+        """
+        self._is_closed = True
         if finish:
             self._pool.shutdown()
         self.cancel_all()

@@ -19,6 +19,8 @@ from app.widgets import label, pop_up
 
 class Page(QMainWindow):
     jobs: Sequence[Jobs] = ()
+    quick_jobs: Sequence[Jobs] = ()
+    """Too brief to announce."""
     mouse: Sequence[tuple[str, str]] = ()
     """Gestures and what they do, for the key list."""
     _last_release: tuple[int, int] | None = None
@@ -62,7 +64,7 @@ class Page(QMainWindow):
             jobs.cancel_all()
 
     def shut_down(self) -> None:
-        for jobs in self.jobs:
+        for jobs in (*self.quick_jobs, *self.jobs):
             jobs.close()
 
     def event(self, event: QEvent) -> bool:

@@ -76,7 +76,6 @@ class CurationScreen(Page):
             *(self.create_view.jobs, reporting, self.label_view.scores.jobs),
         )
         self.quick_jobs = self.label_view.lens.jobs, self.label_view.overviews
-        """Too brief to announce."""
         self.furnish((*curation_commands(self), *common))
         self.toolbar.addWidget(panel(row(STRETCH, self._name, self.reader, spacing=16)))
         for reason in REASONS:
@@ -156,11 +155,6 @@ class CurationScreen(Page):
 
     def shut_down(self) -> None:
         self.create_view.typing.stop()
-        self.workspace.changed.disconnect(self.refresh)
-        for jobs in self.jobs:
-            jobs.changed.disconnect(self.refresh)
-        for jobs in self.quick_jobs:
-            jobs.close()
         super().shut_down()
 
     def refresh(self) -> None:

@@ -52,7 +52,6 @@ class Ahead(QObject):
         self._next_images: Sequence[Header] = ()
         self._is_fitted = True
         self._wanted: set[Header] = set()
-        self._is_closed = False
         for jobs in (exam.decoding, exam.analysing, self.decoding, self.analysing):
             jobs.changed.connect(self._work)
         exam.corrected.connect(self._forget)
@@ -97,9 +96,8 @@ class Ahead(QObject):
         self._work()
 
     def close(self) -> None:
-        self._is_closed = True
+        self.analysing.close()  # first, since it takes up work when decoding ends
         self.decoding.close()
-        self.analysing.close()
 
     def _in_use(self, image: Header) -> _Scores:
         corrected, known = self._scores.get(image, (image, {}))
@@ -107,7 +105,7 @@ class Ahead(QObject):
 
     def _work(self) -> None:
         exam = self._exam
-        if self._is_closed or exam.decoding.busy or self.decoding.busy:
+        if exam.decoding.busy or self.decoding.busy:
             return
         if self._to_decode:
             image = self._to_decode.pop(0)

@@ -169,6 +169,12 @@ class Exam(QObject):
         self.decoding.cancel_all()
         self.changed.emit()
 
+    def close(self) -> None:
+        self._gathering.stop()
+        for jobs in (self.explaining, self.fitting, self.decoding, self.analysing):
+            jobs.close()
+        self.draft.noting.close(finish=True)
+
     def show(self, **choices: Any) -> None:
         """Changes fields of the `Display`."""
         self.display = replace(self.display, **choices)

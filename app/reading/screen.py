@@ -166,9 +166,7 @@ class ReadingScreen(Page):
         self.player.stop()
         for each in (self.ahead, self.link, self.upkeep, self.watcher.jobs, self.player.jobs):
             each.close()
-        self.exam.explaining.close()
-        self.exam.fitting.close()
-        self.exam.draft.noting.close(finish=True)
+        self.exam.close()
         super().shut_down()
         self.exam.models.runners.keep_only(())
 

@@ -78,15 +78,10 @@ class TrainingScreen(Page):
             layout.setStretch(0, 1)
         self.setCentralWidget(panel(body))
         self.jobs = self.new_view.jobs, self.compare_view.jobs, self.mistakes_view.jobs
-        self._quick_jobs = (
-            self.runs.jobs,
-            self.mistakes_view.lens.jobs,
-            self.mistakes_view.overviews,
-        )
+        self.quick_jobs = self.mistakes_view.lens.jobs, self.mistakes_view.overviews
         self.furnish((*self._commands(), *common))
         self.runs.changed.connect(self._take_runs)
-        self._changes = self.data_sets.changed, self.models.changed, preferences.changed
-        for changed in self._changes:
+        for changed in (self.data_sets.changed, self.models.changed, preferences.changed):
             changed.connect(self.refresh)
         for failed in (self.runs.failed, self.data_sets.failed):
             failed.connect(self.fail)
@@ -165,10 +160,7 @@ class TrainingScreen(Page):
 
     def shut_down(self) -> None:
         self.runs.timer.stop()
-        for changed in (*self._changes, *(jobs.changed for jobs in self.jobs)):
-            changed.disconnect(self.refresh)
-        for jobs in self._quick_jobs:
-            jobs.close(finish=jobs is self.runs.jobs)
+        self.runs.jobs.close(finish=True)
         super().shut_down()
 
     def showEvent(self, event: QShowEvent) -> None:
