@@ -37,6 +37,8 @@ _LENS_PX, _LENS_POWER = 300, 2
 class _Drag:
     start: QPointF
     last: QPointF
+    film: Film | None
+    """That it began on. A key may hang another here before the button is let go."""
     has_moved: bool = False
     stroke: Stroke | None = None
 
@@ -120,7 +122,7 @@ class Viewport(QWidget):
         return self._exam.display.windowing, self._exam.display.local_contrast
 
     def _paint_findings(self, overlays: Overlays, film: Film) -> None:
-        exam, stroke = self._exam, self._drag.stroke if self._drag else None
+        exam, drag = self._exam, self._drag
         own = exam.draft.marks_on(film)
         for stored in exam.stored_marks:
             here = stored.instance_uid, stored.frame
@@ -130,8 +132,8 @@ class Viewport(QWidget):
                     overlays.stored_mark(stored)
         for number, lesion, mark in own:
             overlays.reader_mark(mark.box_px, f"Finding {number}", lesion == exam.draft.selected)
-        if stroke and stroke.box_px:
-            overlays.reader_mark(stroke.box_px, "")
+        if drag and drag.film is film and drag.stroke and drag.stroke.box_px:
+            overlays.reader_mark(drag.stroke.box_px, "")
         for measurement in film.measurements:
             overlays.measurement(measurement)
 
@@ -162,9 +164,9 @@ class Viewport(QWidget):
         painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._drag = _Drag(event.position(), event.position())
         if self.slot.image:
             self._exam.choose(self.slot.image)
+        self._drag = _Drag(event.position(), event.position(), self.film)
         if (film := self.film) and event.button() == Qt.MouseButton.LeftButton:
             to_stored = self.to_viewport(film).inverted()[0]
             self._drag.stroke = begin_stroke(self._exam, film, to_stored, event.position())
@@ -191,18 +193,18 @@ class Viewport(QWidget):
             step /= _LONG_DRAG_PX
             exam.show(windowing=exam.display.windowing.dragged(step.x(), step.y()))
             return
-        if drag.stroke:
-            drag.stroke.reach(self._stored(film, at))
-            exam.moved.emit()
-        else:
+        if not drag.stroke:
             exam.camera.pan(film, step.x(), step.y())
             exam.glide()
+        elif film is drag.film:
+            drag.stroke.reach(self._stored(film, at))
+            exam.moved.emit()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, self._drag, film = self._drag, None, self.film
         if drag and drag.has_moved and drag.stroke:
             drag.stroke.finish()
-        if not drag or drag.has_moved or not film:
+        if not drag or drag.has_moved or not film or film is not drag.film:
             return
         box_px = self._tile_at(film, drag.start)
         if event.button() == Qt.MouseButton.RightButton:

@@ -1,9 +1,10 @@
 import numpy as np
+from PySide6.QtTest import QTest
 
 from cad_core.curation.log import DecisionLog
 from cad_core.errors import MammoscopeError
 from tests.support.images import phantom, write_dicom, write_view
-from tests.support.reader import RIGHT
+from tests.support.reader import LEFT, RIGHT
 
 
 def measure(reader):
@@ -52,3 +53,26 @@ def test_a_measurement_that_cannot_be_saved_is_not_shown(reader, tmp_path, monke
     monkeypatch.setattr(DecisionLog, "record", record)
     assert measure(reader) == []
     assert reader.screen.problems.text.toPlainText().startswith("Not saved")
+
+
+def test_a_drag_or_click_does_not_go_on_into_the_next_image(reader, tmp_path):
+    reader.open(write_view(tmp_path / "a", "R"), write_view(tmp_path / "b", "L", seed=1))
+    reader.press("4", "D")
+    viewport = reader.viewport()
+    first, end = viewport.film, reader.point(viewport, 400, 300)
+    QTest.mousePress(viewport, LEFT, pos=reader.point(viewport, 500, 300))
+    QTest.mouseMove(viewport, end)
+    drawn = readings(viewport)
+    reader.press("Right")
+    QTest.mouseMove(viewport, end / 2)
+    QTest.mouseRelease(viewport, LEFT, pos=end / 2)
+    assert (len(drawn), readings(viewport)) == (1, [])
+    assert [each.reading for each in first.measurements] == drawn
+
+    reader.press("D", "G")
+    on_the_left_breast = reader.point(viewport, 100, 300)
+    reader.press("Left")
+    QTest.mousePress(viewport, LEFT, pos=on_the_left_breast)
+    reader.press("Right")
+    QTest.mouseRelease(viewport, LEFT, pos=on_the_left_breast)
+    assert not viewport.film.flags
