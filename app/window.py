@@ -14,7 +14,6 @@ from app.help import IntendedUse
 from app.page import Page
 from app.reading.screen import ReadingScreen
 from app.widgets import tool_button
-from cad_core.curation import verdicts
 from cad_core.curation.log import LOG_NAME, DecisionLog
 
 if TYPE_CHECKING:
@@ -68,10 +67,9 @@ class MainWindow(QMainWindow):
 
     def show_reading(self) -> None:
         self._pages.setCurrentWidget(self.reading)
-        # The gallery may have changed the flags, or whose they are.
-        for film in self.reading.exam.films.values():
-            film.flags = verdicts.flags(self._log, film.mammogram.digest)
-        self.reading.exam.changed.emit()
+        # The gallery may have changed the flags, or whose they are. A stack's frames hold some.
+        self.reading.player.stop()
+        self.reading.exam.reread_flags()
 
     def read_with(self, name: str) -> None:
         """Turns to the reading screen, with this model chosen."""

@@ -29,7 +29,7 @@ from cad_core.imaging.hanging import Layout, counterpart, hang
 from cad_core.imaging.header import Header, Side
 from cad_core.imaging.studies import Study
 from cad_core.inference.lineup import Sweep
-from cad_core.patches.grid import tile_grid
+from cad_core.patches.grid import Tile, tile_grid
 from cad_core.reporting.dicom.stored_marks import StoredMark
 from cad_core.reporting.store import ReportStore
 
@@ -204,6 +204,11 @@ class Exam(QObject):
             film.flags = verdicts.flags(self._log, film.mammogram.digest)
             self.changed.emit()
 
+    def reread_flags(self) -> None:
+        for film in (*self.films.values(), *self._arrived.values(), *self.ready.values()):
+            film.flags = verdicts.flags(self._log, film.mammogram.digest)
+        self.changed.emit()
+
     def set_threshold(self, film: Film, threshold: int | None) -> None:
         if self._save(corrections.set_threshold, film.digest, threshold):
             film.mask = film.mask.with_threshold(threshold)
@@ -290,18 +295,17 @@ class Exam(QObject):
         self._analyse()
 
     def _tile(self, film: Film) -> None:
-        size_px, mask, tiles = self.display.grid_px, film.mask, film.tiles
-        if self.display.grid and size_px not in tiles and (mask, size_px) not in self.decoding:
+        size_px, tiles = self.display.grid_px, film.tiles
+        key = id(tiles), size_px  # a new frame or mask starts a new dictionary
+        if self.display.grid and size_px not in tiles and key not in self.decoding:
+            mammogram, mask = film.mammogram, film.mask
 
-            def tiled(grid: list[Any]) -> None:
+            def tiled(grid: list[Tile]) -> None:
                 tiles[size_px] = grid
                 self.changed.emit()
 
             self.decoding.submit(
-                (mask, size_px),
-                lambda _: tile_grid(film.mammogram.grey, mask, size_px),
-                tiled,
-                self.failed.emit,
+                key, lambda _: tile_grid(mammogram.grey, mask, size_px), tiled, self.failed.emit
             )
 
     def _decode(self, image: Header, is_shown: bool) -> None:

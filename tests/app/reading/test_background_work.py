@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 
-from app.reading import film
+from app.reading import exam, film
 from app.reading.models import runners
+from cad_core.curation import verdicts
+from cad_core.curation.log import LOG_NAME, DecisionLog
 from cad_core.errors import MammoscopeError
-from tests.support.images import write_view
+from cad_core.imaging.geometry import Box
+from tests.support.images import phantom, write_dicom, write_exam, write_view
 
 
 @pytest.fixture
@@ -71,3 +75,39 @@ def test_a_cancelled_image_opens_on_a_click(reader, two_studies, hold):
     assert reader.viewport().film is None
     reader.click(reader.viewport())
     assert reader.viewport().film.header.patient.id == "B"
+
+
+def test_a_window_closed_while_views_arrive_starts_nothing_more(reader, tmp_path, hold):
+    _, go = hold(film, "load", lambda header: header.title == "LMLO")
+    reader.exam._gathering.setInterval(60_000)
+    reader.screen.library.open(write_exam(tmp_path))
+    reader.until(lambda: len(reader.exam._arrived) == 3)
+    reader.exam._gathering.start(0)
+    go.set()
+    reader.window.close()
+    with reader.qtbot.captureExceptions() as errors:
+        reader.qtbot.wait(50)
+    assert (errors, reader.exam.films) == ([], {})
+
+
+def test_a_study_loaded_ahead_takes_in_the_flags_given_in_curate(reader, two_studies, monkeypatch):
+    monkeypatch.setattr(reader.screen.ahead, "_score_next", lambda: None)
+    reader.screen.preferences.change(works_ahead=True)
+    reader.wait()
+    (ahead,), box_px = reader.exam.ready.values(), Box(0, 256, 256, 256)
+    verdicts.flag(DecisionLog(reader.home / LOG_NAME), ahead.digest, box_px, verdicts.Reason.BLUR)
+    reader.window.show_reading()
+    reader.press("PgDown")
+    assert (reader.exam.active, ahead.flags) == (ahead, {box_px: verdicts.Reason.BLUR})
+
+
+def test_a_frame_gets_its_grid_while_the_last_one_is_being_made(reader, tmp_path, hold):
+    reader.open(write_dicom(tmp_path / "a", np.stack([phantom()[0] + n for n in range(3)])))
+    started, go = hold(exam, "tile_grid")
+    reader.press("G", wait=False)
+    assert started.wait(30)
+    reader.press(".", wait=False)
+    reader.until(lambda: reader.exam.active.mammogram.frame == 2)
+    go.set()
+    reader.wait()
+    assert reader.exam.active.tiles
