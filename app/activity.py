@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from app.jobs import Jobs
-from app.widgets import label, tool_button
+from app.widgets import label, row, tool_button
 
 
 class Activity(QWidget):
@@ -18,10 +18,7 @@ class Activity(QWidget):
         self._bar.setMaximumWidth(160)
         stop = tool_button("Cancel (Esc)", cancel)
         stop.setStyleSheet("padding: 0 8px")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        for widget in (self._title, self._bar, stop):
-            row.addWidget(widget)
+        self.setLayout(row(self._title, self._bar, stop, spacing=6))
         self._timer = QTimer(self, interval=100, singleShot=True)
         self._timer.timeout.connect(self._refresh)
         for each in jobs:

@@ -6,7 +6,6 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
     QDialog,
-    QHBoxLayout,
     QKeySequenceEdit,
     QLineEdit,
     QTreeWidgetItem,
@@ -122,10 +121,8 @@ class IntendedUse(QWidget):
         super().__init__()
         self._settings = settings
         self.acknowledge = button("Understood", self._dismiss)
-        line = QHBoxLayout(self)
-        line.setContentsMargins(14, 6, 8, 6)
-        line.addWidget(label(INTENDED_USE, "caution"), 1)
-        line.addWidget(self.acknowledge)
+        words = label(INTENDED_USE, "caution")
+        self.setLayout(row(words, self.acknowledge, grows=words, margin=(14, 6, 8, 6), spacing=6))
         if settings.value(self._SETTING, False, bool):
             self.hide()
 

@@ -1,6 +1,7 @@
 """Small widgets, layouts and pictures that every screen makes in the same way."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Final
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QLabel,
+    QLayout,
     QPushButton,
     QToolButton,
     QTreeWidget,
@@ -21,7 +23,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-STRETCH = None
+STRETCH: Final = None
+type _Part = QWidget | QLayout | None
+type _Margin = int | tuple[int, int, int, int]
+"""All round; or left, top, right and bottom."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
@@ -62,29 +67,27 @@ def choice(entries: Iterable[tuple[str, object]], on_choice: Callable[[], object
     return made
 
 
-def row(*widgets: QWidget | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    return _filled(QHBoxLayout(), widgets, margin, spacing, stretch=0)
+def row(*parts: _Part, grows: _Part = None, margin: _Margin = 0, spacing: int = 8) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, grows, margin, spacing)
 
 
-def column(*parts: QWidget | QBoxLayout | None, margin: int = 0, spacing: int = 8) -> QBoxLayout:
-    return _filled(QVBoxLayout(), parts, margin, spacing, stretch=1)
+def column(*parts: _Part, grows: _Part = None, margin: _Margin = 0, spacing: int = 8) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, grows, margin, spacing)
 
 
 def _filled(
-    layout: QBoxLayout,
-    parts: Iterable[QWidget | QBoxLayout | None],
-    margin: int,
-    spacing: int,
-    stretch: int,
+    layout: QBoxLayout, parts: Iterable[_Part], grows: _Part, margin: _Margin, spacing: int
 ) -> QBoxLayout:
+    """`grows` is the part that takes the spare room before any `STRETCH` does."""
     for part in parts:
-        if isinstance(part, QWidget):
-            layout.addWidget(part)
-        elif part is STRETCH:
-            layout.addStretch(stretch)
-        elif part:
-            layout.addLayout(part)
-    layout.setContentsMargins(margin, margin, margin, margin)
+        if part is STRETCH:
+            layout.addStretch(isinstance(layout, QVBoxLayout) and grows is None)
+        elif isinstance(part, QWidget):
+            layout.addWidget(part, part is grows)
+        else:
+            layout.addLayout(part, part is grows)
+    sides = (margin, margin, margin, margin) if isinstance(margin, int) else margin
+    layout.setContentsMargins(*sides)
     layout.setSpacing(spacing)
     return layout
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from app import theme
 from app.commands import Command, Group
@@ -13,7 +13,7 @@ from app.curation import CURATOR_SETTING
 from app.help import IntendedUse
 from app.page import Page
 from app.reading.screen import ReadingScreen
-from app.widgets import tool_button
+from app.widgets import column, panel, row, tool_button
 from cad_core.curation.log import LOG_NAME, DecisionLog
 
 if TYPE_CHECKING:
@@ -45,13 +45,7 @@ class MainWindow(QMainWindow):
         """Each is built when first asked for, to keep the start quick."""
         self._pages = QStackedWidget()
         self._add(self.reading, "Read")
-        body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.notice)
-        column.addWidget(self._pages, 1)
-        self.setCentralWidget(body)
+        self.setCentralWidget(panel(column(self.notice, self._pages, grows=self._pages, spacing=0)))
         theme.apply_style_sheet()
         self.resize(self.screen().availableSize() * 0.9)
         if isinstance(geometry := self._settings.value("geometry"), QByteArray):
@@ -125,10 +119,8 @@ class MainWindow(QMainWindow):
 
     def _add(self, page: Page, name: str) -> None:
         """With the switch between the screens at the end of its menu bar."""
-        corner = QWidget(page)
-        row = QHBoxLayout(corner)
-        row.setContentsMargins(0, 2, 6, 0)
-        row.setSpacing(2)
+        corner, tabs = QWidget(page), row(margin=(0, 2, 6, 0), spacing=2)
+        corner.setLayout(tabs)
         for title, show, key in (
             ("Read", self.show_reading, _SWITCH_KEY),
             ("Curate", self.show_curation, _SWITCH_KEY),
@@ -140,7 +132,7 @@ class MainWindow(QMainWindow):
             tab.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             fill = theme.SELECTED if title == name else theme.FIELD
             tab.setStyleSheet(f"QToolButton {{ background: {fill}; padding: 2px 18px; }}")
-            row.addWidget(tab)
+            tabs.addWidget(tab)
         page.menuBar().setCornerWidget(corner)
         self._pages.addWidget(page)
 

@@ -21,9 +21,8 @@ class Banner(QWidget):
         self.relink = button("Relink…", ask_to_relink)
         self.dismiss = button("Dismiss", self._dismiss)
         self._is_dismissed = False
-        layout = row(self.text, self.resume, self.relink, self.dismiss, margin=8)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        buttons = self.resume, self.relink, self.dismiss
+        self.setLayout(row(self.text, *buttons, grows=self.text, margin=8))
         workspace.opened.connect(self._heed)
         workspace.built.connect(self._heed)
 

@@ -50,11 +50,8 @@ class CreateView(QWidget):
         self.notes, self.problem = label(role="caution"), label(role="fault")
         self._classes, self._samples = label(role="quiet"), PictureView()
         left = column(self._title, self.form, row(STRETCH, self.build), STRETCH, spacing=16)
-        right = column(
-            self.summary, self.problem, self.counts, self.notes, self._classes, self._samples
-        )
-        right.addStretch()
-        right.setStretchFactor(self._samples, 1)
+        words = self.summary, self.problem, self.counts, self.notes, self._classes
+        right = column(*words, self._samples, STRETCH, grows=self._samples)
         self.setLayout(form_and_outcome(left, right))
         self.typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self.typing.timeout.connect(self._preview)

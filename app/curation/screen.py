@@ -65,9 +65,7 @@ class CurationScreen(Page):
         self._stack, self.banner = QStackedWidget(), Banner(workspace, self.ask_to_relink)
         for view in dict.fromkeys(self._views.values()):
             self._stack.addWidget(view)
-        body = column(self._stack, self.banner, spacing=0)
-        body.setStretch(0, 1)
-        self.setCentralWidget(panel(body))
+        self.setCentralWidget(panel(column(self._stack, self.banner, grows=self._stack, spacing=0)))
         self._name = label(role="quiet", wrap=False)
         self._name.setMinimumWidth(1)
         self.reader = tool_button("", self.ask_for_reader)

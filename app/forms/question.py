@@ -1,9 +1,9 @@
 """The one shape that every question to the user has."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLabel, QWidget
 
-from app.widgets import STRETCH, button, label, letters_px, row
+from app.widgets import STRETCH, button, column, label, letters_px, row
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.studies import Study
 
@@ -20,11 +20,8 @@ class Question(QDialog):
         self.action = button(action, self._answer, role)
         self.cancel = button("Cancel", self.reject)
         self.buttons = row(STRETCH, self.cancel, self.action)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(18, 16, 18, 14)
-        column.addLayout(self.fields, 1)
-        column.addWidget(self.problem)
-        column.addLayout(self.buttons)
+        parts = self.fields, self.problem, self.buttons
+        self.setLayout(column(*parts, grows=self.fields, margin=(18, 16, 18, 14), spacing=6))
 
     def sizeHint(self) -> QSize:
         """Qt would wrap the words for a narrower dialog than this, and leave a gap below them."""

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QSlider,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -26,7 +25,7 @@ from app.reading.models.opinion_table import OpinionTable
 from app.reading.models.outcomes import outcome_lines
 from app.reading.models.picker import Picker
 from app.reading.report.marking import accept, reject
-from app.widgets import button, fill, label, letters_px, pop_up, row, table
+from app.widgets import STRETCH, button, column, fill, label, letters_px, pop_up, row, table
 from cad_core.inference.heatmap import Heat
 from cad_core.inference.opinions import opinions
 
@@ -63,24 +62,17 @@ class FindingsPanel(QWidget):
         form.addRow("Opacity", self.opacity)
         form.addRow("Threshold", self.threshold)
         form.addRow(self.starts)
-        self._column = column = QVBoxLayout(self)
-        column.addWidget(self.picker)
         caveat = label("Scores rank marks; they are not the patient's risk.", "quiet")
         self._verdicts = (
             button("Accept", partial(accept, exam)),
             button("Reject", partial(reject, exam)),
         )
         self._explain = button("Explain…", self.explain)
-        column.addWidget(self.outcome)
-        column.addWidget(self.table, 1)
-        column.addWidget(self.opinions)
-        column.addLayout(row(*self._verdicts, self._explain))
-        column.addWidget(self.weak)
-        column.addWidget(caveat)
-        column.addStretch()
-        self.table.setMaximumHeight(
-            letters_px(self, 70)
-        )  # on a tall monitor, the buttons stay near
+        head = self.picker, self.outcome, self.table, self.opinions
+        foot = row(*self._verdicts, self._explain), self.weak, caveat
+        self._column = column(*head, *foot, STRETCH, grows=self.table, margin=9, spacing=6)
+        self.setLayout(self._column)
+        self.table.setMaximumHeight(letters_px(self, 70))  # on a tall monitor, buttons stay near
         exam.changed.connect(self._refresh)
         self.hide()
 
@@ -186,8 +178,8 @@ def _row(mark: Mark) -> QTreeWidgetItem:
         mark.proposal.sweep.pack.name,
     ]
     item = QTreeWidgetItem([*cells, f"{finding.score:.2f}", f"{finding.malignancy:.2f}"])
-    for column in range(item.columnCount()):
-        item.setForeground(column, QColor(theme.TEXT if finding.shown else theme.QUIET))
+    for place in range(item.columnCount()):
+        item.setForeground(place, QColor(theme.TEXT if finding.shown else theme.QUIET))
     if mark.is_disputed:
         item.setForeground(0, QColor(theme.CAUTION))
     return item

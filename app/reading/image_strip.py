@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QToolButton
 
 from app.reading.exam import Exam
-from app.widgets import label, tool_button
+from app.widgets import label, panel, row, tool_button
 from cad_core.imaging.header import Header, Label
 from cad_core.reporting.report import SIDES
 
@@ -50,10 +50,7 @@ class ImageStrip(QScrollArea):
 
     def _rebuild(self, images: list[Header]) -> None:
         self._images, self.buttons = images, []
-        strip, counts = QWidget(), Counter[str]()
-        row = QHBoxLayout(strip)
-        row.setContentsMargins(6, 0, 6, 0)
-        row.setSpacing(3)
+        counts = Counter[str]()
         for image in images:
             title = " · ".join(
                 [image.title, *sorted(image.labels - {Label.LOSSY, Label.NOT_BREAST})]
@@ -62,7 +59,6 @@ class ImageStrip(QScrollArea):
             text = title if counts[title] == 1 else f"{title} ({counts[title]})"
             self.buttons.append(tool_button(text, partial(self._exam.choose, image)))
             self.buttons[-1].setCheckable(True)
-            row.addWidget(self.buttons[-1])
-        row.addSpacing(8)
-        row.addWidget(self.unseen, 1)
-        self.setWidget(strip)
+        line = row(*self.buttons, self.unseen, grows=self.unseen, margin=(6, 0, 6, 0), spacing=3)
+        line.insertSpacing(len(self.buttons), 8)
+        self.setWidget(panel(line))

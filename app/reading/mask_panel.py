@@ -3,13 +3,13 @@
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from app import theme
 from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.histogram import Histogram
-from app.widgets import button, label, to_image
+from app.widgets import button, label, row, to_image
 from cad_core.patches.mask import BreastMask
 from cad_core.patches.threshold import FIXED_THRESHOLD, otsu
 
@@ -67,12 +67,10 @@ class MaskPanel(QWidget):
         self.automatic = button("Automatic", lambda: self._keep(None))
         self.histogram.dragged.connect(self._try)
         self.histogram.dropped.connect(self._keep)
-        controls = QHBoxLayout()
-        controls.addWidget(label("Drag the threshold", "quiet", wrap=False), 1)
-        controls.addWidget(self.automatic)
+        how = label("Drag the threshold", "quiet", wrap=False)
         grid = QGridLayout(self)
         grid.addWidget(self.title, 0, 0)
-        grid.addLayout(controls, 0, 1)
+        grid.addLayout(row(how, self.automatic, grows=how, spacing=6), 0, 1)
         grid.addWidget(self.stages, 1, 0)
         grid.addWidget(self.histogram, 1, 1)
         grid.setColumnStretch(0, 5)

@@ -1,11 +1,11 @@
 """Messages about files that could not be opened and decisions that could not be saved."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from app import theme
 from app.reading.library import Library
-from app.widgets import button
+from app.widgets import button, row
 from app.workstation.preferences import Preferences
 
 _MOST_LINES = 4
@@ -19,10 +19,8 @@ class Problems(QWidget):
         self.text.setFrameShape(QFrame.Shape.NoFrame)
         self.text.setStyleSheet(f"color: {theme.FAULT}; background: {theme.PANEL}")
         self.text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(10, 4, 8, 4)
-        row.addWidget(self.text, 1)
-        row.addWidget(button("Dismiss", library.dismiss_problems))
+        dismiss = button("Dismiss", library.dismiss_problems)
+        self.setLayout(row(self.text, dismiss, grows=self.text, margin=(10, 4, 8, 4), spacing=6))
         library.changed.connect(self._refresh)
         preferences.changed.connect(self._refresh)
         self.hide()

@@ -8,13 +8,9 @@ from typing import cast
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QApplication,
-    QBoxLayout,
     QFileDialog,
-    QHBoxLayout,
     QMenu,
     QStackedWidget,
-    QVBoxLayout,
-    QWidget,
 )
 
 from app.commands import Group
@@ -42,7 +38,7 @@ from app.reading.stack_bar import StackBar
 from app.reading.watcher import Watcher
 from app.reading.welcome import Welcome
 from app.reading.worklist import Worklist
-from app.widgets import letters_px
+from app.widgets import column, letters_px, panel, row
 from app.workstation.preferences import Preferences
 from app.workstation.upkeep import Upkeep
 from cad_core.curation.log import DecisionLog
@@ -194,33 +190,13 @@ class ReadingScreen(Page):
             exam.show(report=True)
 
     def _lay_out(self) -> None:
-        for panel, letters in ((self.worklist, 30), (self.findings, 42), (self.report, 42)):
-            panel.setFixedWidth(letters_px(self, letters))
-        study, body = QWidget(), QWidget()
-        row, middle = _tight(QHBoxLayout()), _tight(QVBoxLayout())
-        above = _tight(QHBoxLayout())
-        above.addWidget(self.strip, 1)
-        above.addWidget(self.stack_bar)
-        middle.addLayout(above)
-        middle.addWidget(self.lightbox, 1)
-        row.addLayout(middle, 1)
-        row.addWidget(self.findings)
-        row.addWidget(self.report)
-        stack = _tight(QVBoxLayout(study))
-        stack.addLayout(row, 1)
-        stack.addWidget(self.mask_panel)
+        for side, letters in ((self.worklist, 30), (self.findings, 42), (self.report, 42)):
+            side.setFixedWidth(letters_px(self, letters))
+        above = row(self.strip, self.stack_bar, grows=self.strip, spacing=0)
+        images = column(above, self.lightbox, grows=self.lightbox, spacing=0)
+        middle = row(images, self.findings, self.report, grows=images, spacing=0)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(study)
-        top, column = _tight(QHBoxLayout()), _tight(QVBoxLayout(body))
-        top.addWidget(self.worklist)
-        top.addWidget(self._pages, 1)
-        column.addLayout(top, 1)
-        column.addWidget(self.problems)
-        self.setCentralWidget(body)
-
-
-def _tight(layout: QBoxLayout) -> QBoxLayout:
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    return layout
+        self._pages.addWidget(panel(column(middle, self.mask_panel, grows=middle, spacing=0)))
+        top = row(self.worklist, self._pages, grows=self._pages, spacing=0)
+        self.setCentralWidget(panel(column(top, self.problems, grows=top, spacing=0)))

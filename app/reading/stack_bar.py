@@ -18,8 +18,7 @@ class StackBar(QWidget):
         self.slider.valueChanged.connect(self._go_to)
         for each in (self.play, self.slider):
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(row(self.play, self.slider))
-        self.setContentsMargins(0, 0, 10, 0)
+        self.setLayout(row(self.play, self.slider, margin=(0, 0, 10, 0)))
         for signal in (exam.changed, player.turned):
             signal.connect(self._refresh)
         self.hide()

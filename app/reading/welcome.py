@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from app.widgets import button, label
+from app.widgets import STRETCH, button, label, row
 from cad_core.imaging.samples import CREDIT
 
 Action = Callable[[], None]
@@ -17,16 +17,12 @@ class Welcome(QWidget):
     ) -> None:
         super().__init__()
         self.sample = button("Open a sample exam", open_sample, "primary")
-        buttons = QHBoxLayout()
-        buttons.addStretch()
-        for each in (
+        buttons = (
             self.sample,
             button("Open folder…", open_folder),
             button("Open files…", open_files),
             button("Search a PACS…", search_pacs),
-        ):
-            buttons.addWidget(each)
-        buttons.addStretch()
+        )
         column = QVBoxLayout(self)
         column.setSpacing(14)
 
@@ -39,7 +35,7 @@ class Welcome(QWidget):
         say("Mammoscope", "title")
         say("Drop mammograms here: DICOM files, a folder, a DICOMDIR, or TIFF, PNG, JPEG or PGM.")
         column.addSpacing(8)
-        column.addLayout(buttons)
+        column.addLayout(row(STRETCH, *buttons, STRETCH, spacing=14))
         column.addSpacing(8)
         say(
             "Then Space steps through the study, H shows the heatmap, and B opens the report.",

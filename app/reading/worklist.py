@@ -6,14 +6,14 @@ from typing import get_args
 
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidgetItem, QWidget
 
 from app import theme
 from app.forms.fields import Choice
 from app.reading.ahead import Ahead
 from app.reading.exam import Exam
 from app.reading.library import Library
-from app.widgets import label, row, table
+from app.widgets import column, label, row, table
 from cad_core.imaging.studies import Study, priors_of
 from cad_core.inference.analysis import PLURALS
 from cad_core.reporting.store import Status
@@ -49,16 +49,9 @@ class Worklist(QWidget):
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.resizeSection(1, self.fontMetrics().horizontalAdvance("Unread, partial") + 14)
-        controls = QVBoxLayout()
-        controls.setContentsMargins(6, 6, 6, 0)
-        controls.addWidget(self.search)
-        controls.addLayout(row(self.status, self.order))
-        self.scorers = label(role="quiet")
-        controls.addWidget(self.scorers)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(controls)
-        column.addWidget(self.table)
+        self.scorers, choices = label(role="quiet"), row(self.status, self.order)
+        controls = column(self.search, choices, self.scorers, margin=(6, 6, 6, 0), spacing=6)
+        self.setLayout(column(controls, self.table, spacing=6))
         self.table.currentItemChanged.connect(self._open_item)
         self.table.verticalScrollBar().valueChanged.connect(self._write_rows)
         self.search.returnPressed.connect(self._open_first_match)
@@ -228,6 +221,6 @@ class Worklist(QWidget):
             theme.TEXT if status is Status.UNREAD else theme.QUIET,
             {"partial": theme.FAULT, "prior": theme.CAUTION}.get(note, theme.QUIET),
         )
-        for column, (lines, colour) in enumerate(zip((who, what), colours, strict=True)):
-            item.setText(column, _NEW_LINE.join(lines))
-            item.setForeground(column, QColor(colour))
+        for place, (lines, colour) in enumerate(zip((who, what), colours, strict=True)):
+            item.setText(place, _NEW_LINE.join(lines))
+            item.setForeground(place, QColor(colour))

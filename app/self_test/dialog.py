@@ -5,10 +5,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QProcess
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from app.cli.parser import SELF_TEST
-from app.widgets import STRETCH, button, label, row
+from app.widgets import STRETCH, button, column, label, row
 
 _FROM_SOURCE = "import app.start; raise SystemExit(app.start.main())"
 
@@ -23,12 +23,8 @@ class SelfTest(QDialog):
         self.report.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         copy = button("Copy", lambda: QApplication.clipboard().setText(self.report.toPlainText()))
         note = label("The report holds no patient data.", "quiet", wrap=False)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(18, 16, 18, 14)
-        column.setSpacing(10)
-        column.addWidget(self.verdict)
-        column.addWidget(self.report)
-        column.addLayout(row(note, STRETCH, copy, button("Close", self.reject)))
+        foot = row(note, STRETCH, copy, button("Close", self.reject))
+        self.setLayout(column(self.verdict, self.report, foot, margin=(18, 16, 18, 14), spacing=10))
         self.resize(900, min(720, parent.height() - 60))
         self._said = b""
         self.process = process = QProcess(self)

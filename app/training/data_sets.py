@@ -61,9 +61,7 @@ class DataSetField(QWidget):
         self._data_sets, self.choice = data_sets, Choice(())
         self.choice.chosen.connect(lambda folder: data_sets.choose(Path(folder)))
         self.other = button("Other…", self._ask)
-        layout = row(self.choice, self.other)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(row(self.choice, self.other, grows=self.choice))
 
     def refresh(self) -> None:
         sets = self._data_sets

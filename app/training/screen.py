@@ -71,11 +71,9 @@ class TrainingScreen(Page):
         ):
             self._stack.addWidget(view)
         self.problem = label(role="fault")
-        notice = row(self.problem, button("Dismiss", lambda: self.go(self.view)), margin=8)
-        self._banner = panel(notice)
-        body = column(self._stack, self._banner, spacing=0)
-        for layout in (notice, body):
-            layout.setStretch(0, 1)
+        dismiss = button("Dismiss", lambda: self.go(self.view))
+        self._banner = panel(row(self.problem, dismiss, grows=self.problem, margin=8))
+        body = column(self._stack, self._banner, grows=self._stack, spacing=0)
         self.setCentralWidget(panel(body))
         self.jobs = self.new_view.jobs, self.compare_view.jobs, self.mistakes_view.jobs
         self.quick_jobs = self.mistakes_view.lens.jobs, self.mistakes_view.overviews

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QWidget
 
 from app.pacs.link import Link, connect
-from app.widgets import STRETCH, button, label, row
+from app.widgets import STRETCH, button, column, label, row
 from app.workstation.form import Form
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.workstation.settings import Server, Settings, Station, checked
@@ -60,10 +60,8 @@ class ServersPage(QWidget):
         if "trusted_certificates" in locked:
             self.form.lock(["authority_file"])
             self.form.fields["authority_file"].setPlaceholderText(locked["trusted_certificates"])
-        left, halves = QVBoxLayout(), QHBoxLayout(self)
-        left.addWidget(self.names)
-        left.addLayout(row(self.add, remove))
-        halves.addLayout(left, 1)
+        halves = QHBoxLayout(self)
+        halves.addLayout(column(self.names, row(self.add, remove), spacing=6), 1)
         halves.addWidget(self.form, 3)
         self.names.currentRowChanged.connect(self._turn_to)
         self.form.fields["protocol"].currentIndexChanged.connect(self._show_fields)

@@ -3,12 +3,12 @@
 from typing import cast, get_args
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QAbstractItemView, QListWidget, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QListWidget, QTabWidget, QWidget
 
 from app.forms.fields import Choice
 from app.forms.question import Question
 from app.pacs.link import Link
-from app.widgets import STRETCH, button, label, letters_px, row
+from app.widgets import STRETCH, button, column, label, letters_px, panel, row
 from app.workstation.form import Form
 from app.workstation.preferences import Preferences
 from app.workstation.servers import ServersPage
@@ -48,11 +48,9 @@ class ProtocolEditor(QWidget):
         self.add.setMinimumContentsLength(12)
         self.add.chosen.connect(self._add)
         self.remove = button("Remove", lambda: self.steps.takeItem(self.steps.currentRow()))
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(label("The protocol. Drag its steps into order.", "quiet"))
-        column.addWidget(self.steps)
-        column.addLayout(row(self.add, self.remove, STRETCH, button("Restore", self._restore)))
+        how = label("The protocol. Drag its steps into order.", "quiet")
+        buttons = row(self.add, self.remove, STRETCH, button("Restore", self._restore))
+        self.setLayout(column(how, self.steps, buttons, spacing=6))
 
     @property
     def value(self) -> tuple[Step, ...]:
@@ -135,10 +133,6 @@ def _update_keyring(new: list[tuple[Server, str]], unused: list[Server]) -> None
 
 
 def _page(*widgets: QWidget) -> QWidget:
-    page = QWidget()
-    column = QVBoxLayout(page)
-    column.setSpacing(12)
-    for widget in widgets:
-        column.addWidget(widget)
-    column.addStretch()
-    return page
+    layout = column(*widgets, margin=9, spacing=12)
+    layout.addStretch()  # unlike STRETCH, it leaves the room to a list that can use it
+    return panel(layout)

@@ -12,7 +12,7 @@ from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.models.opinion_table import OpinionTable
 from app.reading.picture import Picture
-from app.widgets import button, column, label, row, to_image
+from app.widgets import STRETCH, button, column, label, row, to_image
 from cad_core.errors import MammoscopeError, Progress
 from cad_core.imaging.geometry import Box
 from cad_core.inference.analysis import PLURALS
@@ -108,15 +108,13 @@ class CloseUp(QDialog):
             parts[2].setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         method = label(_METHOD, "quiet")
         method.setAlignment(Qt.AlignmentFlag.AlignTop)
-        foot = row(self.table, spacing=24)
+        head = row(label("Explain", wrap=False), self.subject, STRETCH)
+        foot = row(self.table, method, grows=method, spacing=24)
         foot.setAlignment(self.table, Qt.AlignmentFlag.AlignTop)
-        foot.addWidget(method, 1)
-        layout = column(row(label("Explain", wrap=False), self.subject, None), margin=14)
-        layout.addLayout(grid, 1)
-        layout.addWidget(self._busy)
-        layout.addLayout(foot)
         close = button("Close", self.reject, "primary")
-        layout.addLayout(row(self.problem, close))
+        layout = column(
+            head, grid, self._busy, foot, row(self.problem, close), grows=grid, margin=14
+        )
         self.problem.setSizePolicy(self.panes[0].sizePolicy())
         close.setFixedWidth(close.sizeHint().width())
         self.setLayout(layout)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QHeaderView, QLineEdit, QTre
 
 from app.forms.question import Question
 from app.sidecar import Sidecar
-from app.widgets import button, column, fill, label, letters_px, pop_up, row, table
+from app.widgets import STRETCH, button, column, fill, label, letters_px, pop_up, row, table
 from cad_core.errors import MammoscopeError
 from cad_core.inference.analysis import PLURALS
 from cad_core.inference.pack import Pack
@@ -31,7 +31,7 @@ class Manager(QDialog):
         self.add = button("Add a pack…", self._ask_for_pack)
         self.remove = button("Remove…", lambda: pop_up(_Removing(self, screen, self._name)))
         self.use = button("Read with it", lambda: self._models.choose(self._name))
-        buttons = row(self.add, self.remove, self.use, None, button("Close", self.reject))
+        buttons = row(self.add, self.remove, self.use, STRETCH, button("Close", self.reject))
         self.setLayout(column(self.table, self.about, self.problem, buttons, margin=14))
         self.table.currentItemChanged.connect(self._describe)
         self._models.reread()

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QScrollArea,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -24,13 +23,14 @@ from app.reading.marks import jump_to
 from app.reading.player import Player
 from app.reading.report import grading
 from app.reading.report.lesion_form import LesionForm
-from app.widgets import button, fill, label, letters_px, row, table
+from app.widgets import STRETCH, button, column, fill, label, letters_px, panel, row, table
 from cad_core.imaging.header import Side
 from cad_core.reporting import birads
 from cad_core.reporting.report import SIDES, Report
 from cad_core.reporting.results import sections
 
 _MOST_ROWS = 4
+_INSET = 10, 0, 10, 0
 _IMPERSONAL = ("Composition", "Findings", "Assessment")
 """The sections that hold no date and nothing typed."""
 
@@ -68,28 +68,17 @@ class ReportPanel(QWidget):
                 ("send", "Send…", "primary"),
             )
         }
-        body = QWidget()
-        fields = QVBoxLayout(body)
-        fields.setContentsMargins(10, 0, 10, 0)
-        for widget in (
-            *(self.indication, self._compared, self.table, self._none, self.lesion),
-            *(self._grades, self.recommendation, self.comment, self.text),
-        ):
-            fields.addWidget(widget)
-        fields.addStretch()
+        findings = self.indication, self._compared, self.table, self._none, self.lesion
+        conclusion = self._grades, self.recommendation, self.comment, self.text
+        body = panel(column(*findings, *conclusion, STRETCH, margin=_INSET, spacing=6))
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(body)
-        column, bottom = QVBoxLayout(self), row(*self.buttons.values())
-        column.setContentsMargins(0, 8, 0, 8)
-        bottom.setContentsMargins(10, 0, 10, 0)
-        self.title.setIndent(10)
-        column.addWidget(self.title)
-        column.addWidget(scroll, 1)
-        column.addLayout(bottom)
-        column.addStretch()
+        self.title.setIndent(_INSET[0])
+        parts = self.title, scroll, row(*self.buttons.values(), margin=_INSET), STRETCH
+        self.setLayout(column(*parts, grows=scroll, margin=(0, 8, 0, 8), spacing=6))
         scroll.setMaximumHeight(letters_px(self, 100))  # on a tall monitor, the buttons stay near
         for each in self.buttons.values():
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -156,14 +145,14 @@ class ReportPanel(QWidget):
         lexicon = {"composition": birads.COMPOSITIONS, "assessment": birads.ASSESSMENTS}
         for line, (field, terms) in enumerate(lexicon.items(), 1):
             grid.addWidget(label("BI-RADS" if line == 2 else field.title(), wrap=False), line, 0)
-            for column, (side, name) in enumerate(SIDES.items(), 1):
+            for place, (side, name) in enumerate(SIDES.items(), 1):
                 if line == 1:
-                    grid.addWidget(label(name, "quiet"), 0, column)
+                    grid.addWidget(label(name, "quiet"), 0, place)
                 choice = Choice({key: f"{key}  {term}" for key, term in terms.items()}, "")
                 choice.chosen.connect(partial(self._grade, side, field))
                 self.grades[side, field] = choice
-                grid.addWidget(choice, line, column)
-                grid.setColumnStretch(column, 1)
+                grid.addWidget(choice, line, place)
+                grid.setColumnStretch(place, 1)
         self.overall = label()
         grid.addWidget(label("Overall", wrap=False), 3, 0)
         grid.addWidget(self.overall, 3, 1, 1, 2)
