@@ -115,12 +115,11 @@ class Ahead(QObject):
                 partial(self._decoded, image),
                 lambda _: None,  # it is tried again, and reported, when the study is opened
             )
-        elif not self._is_fitted and exam.first_view:
+        elif not self._is_fitted and (viewport_px := exam.arrivals.first_view):
             self._is_fitted = True
             next_up = Arrangement(self._next_images, Layout[exam.preferences.now.layout])
-            fit = partial(
-                _fit, next_up, list(exam.ready.values()), exam.first_view, exam.device_ratio
-            )
+            films, ratio = list(exam.ready.values()), exam.arrivals.device_ratio
+            fit = partial(_fit, next_up, films, viewport_px, ratio)
             self.decoding.submit("fit", fit, hand_out, lambda _: None)
         elif not (exam.analysing.busy or self.analysing.busy):
             self._score_next()
@@ -148,7 +147,7 @@ class Ahead(QObject):
         )
 
     def _open(self, image: Header, _: Progress) -> Film:
-        self._exam.give_way()
+        self._exam.arrivals.give_way()
         return self._exam.open_film(image)
 
     def _decoded(self, image: Header, film: Film) -> None:
@@ -159,7 +158,7 @@ class Ahead(QObject):
     def _score(
         self, image: Header, film: Film | None, sweeps: list[Sweep], progress: Progress
     ) -> _Scores:
-        self._exam.give_way()
+        self._exam.arrivals.give_way()
         film, read = film or self._exam.open_film(image), self._exam.models.runners.read
         found = {sweep: read(sweep, film.mammogram, film.mask, progress) for sweep in sweeps}
         return film.header, {

@@ -1,7 +1,6 @@
 """The open study: its films, and what the reader does to them."""
 
 import os
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,12 +11,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from app.jobs import Jobs
 from app.reading.arrangement import Arrangement, Slot
-from app.reading.camera import Camera, Pair
+from app.reading.arrivals import Arrivals
+from app.reading.camera import Camera
 from app.reading.display import Display
 from app.reading.film import Film
 from app.reading.models.analyst import Analyst
 from app.reading.models.choice import Models
-from app.reading.picture import Picture, hand_out, prepared
 from app.reading.report.draft import Draft
 from app.workstation.preferences import Preferences
 from cad_core.curation import corrections, verdicts
@@ -36,8 +35,7 @@ from cad_core.reporting.store import ReportStore
 FILMS_KEPT = 12
 """Of a larger study and its prior, the rest are decoded when they come on screen."""
 _DECODERS = min(4, max(2, os.cpu_count() or 1))
-_REST_MS, _GATHER_MS = 120, 200
-_PAINT_PATIENCE_S = 0.2
+_REST_MS = 120
 
 
 class Exam(QObject):
@@ -65,20 +63,12 @@ class Exam(QObject):
         self.is_partial = False
         self.models = Models(preferences, self)
         self.analyst = Analyst(self.models, self)
-        self.draft = Draft(ReportStore(log.path.parent), self.give_way, self)
+        self.arrivals = Arrivals(self, self._settle)
+        self.draft = Draft(ReportStore(log.path.parent), self.arrivals.give_way, self)
         self.decoding = Jobs("Opening", _DECODERS, self)
         self.explaining = Jobs("Explaining", 1, self)
-        self.fitting = Jobs("Fitting", 1, self)
-        self.first_view: Pair | None = None
-        """The viewports' size when the study opened, as the next one's will be."""
-        self.device_ratio = 1.0
-        self._is_painted = threading.Event()
-        self._is_painted.set()
         self._gliding = QTimer(self, interval=_REST_MS, singleShot=True)
         self._gliding.timeout.connect(self.moved)
-        self._arrived: dict[Path, Film] = {}
-        self._gathering = QTimer(self, interval=_GATHER_MS, singleShot=True)
-        self._gathering.timeout.connect(self._fit)
         self.analysing = self.analyst.jobs
         self.analyst.answered.connect(self._analyse)
         self.models.changed.connect(self._change_models)
@@ -106,16 +96,6 @@ class Exam(QObject):
         self._gliding.start()
         self.moved.emit()
 
-    def note_painted(self, device_ratio: float) -> None:
-        self.device_ratio = device_ratio
-        if not (self._is_painted.is_set() or self._is_arriving or self.fitting.busy):
-            self.first_view = self.camera.viewport_px
-            QTimer.singleShot(0, self, self._is_painted.set)  # after the other viewports
-
-    def give_way(self) -> None:
-        """For a worker whose result is not yet wanted: it would slow a new study's first paint."""
-        self._is_painted.wait(_PAINT_PATIENCE_S)
-
     def open_film(self, image: Header) -> Film:
         """For a worker."""
         return Film.open(image, self._log)
@@ -138,10 +118,8 @@ class Exam(QObject):
         self.arrangement = Arrangement((), Layout[self.preferences.now.layout])
         self.display = self.display.for_next_study()
         self.camera.reset()
-        self._arrived = {}
+        self.arrivals.begin()
         self._gliding.stop()
-        if study:
-            self._is_painted.clear()
         self.draft.open(study)
         self.opened.emit()
         self.update(study, priors)
@@ -170,9 +148,8 @@ class Exam(QObject):
         self.changed.emit()
 
     def close(self) -> None:
-        self._gathering.stop()
-        for jobs in (self.explaining, self.fitting, self.decoding, self.analysing):
-            jobs.close()
+        for each in (self.arrivals, self.explaining, self.decoding, self.analysing):
+            each.close()
         self.draft.noting.close(finish=True)
 
     def show(self, **choices: Any) -> None:
@@ -205,7 +182,7 @@ class Exam(QObject):
             self.changed.emit()
 
     def reread_flags(self) -> None:
-        for film in (*self.films.values(), *self._arrived.values(), *self.ready.values()):
+        for film in (*self.films.values(), *self.arrivals.films.values(), *self.ready.values()):
             film.flags = verdicts.flags(self._log, film.mammogram.digest)
         self.changed.emit()
 
@@ -230,10 +207,6 @@ class Exam(QObject):
             self.corrected.emit(mammogram.header)
             self.choose(film.header)
 
-    @property
-    def _is_arriving(self) -> bool:
-        return any(image.path in self.decoding for image in self.arrangement.shown)
-
     def _save(self, write: Callable[..., None], digest: str, *decision: object) -> bool:
         """Nothing is shown as decided until it is on disk."""
         try:
@@ -243,31 +216,11 @@ class Exam(QObject):
             return False
         return True
 
-    def _fit(self) -> None:
-        """Shows what has arrived. To resample several views would stall, so a worker does."""
-        arrangement, films = self.arrangement, self.films | self._arrived
-        shown = [films[image.path] for image in arrangement.shown if image.path in films]
-        if len(shown) < 2 or not any(film in shown for film in self._arrived.values()):
-            self._settle()
-            return
-        self._gathering.stop()
-        camera = replace(self.camera)
-        camera.frame(shown, [*arrangement.images, *arrangement.prior_images])
-        work = partial(prepared, shown, camera, self.device_ratio, self.display)
-
-        def done(pictures: dict[Film, Picture]) -> None:
-            hand_out(pictures)
-            self._settle()
-
-        self.fitting.submit("fit", lambda _: work(), done, lambda _: self._settle())
-
     def _settle(self) -> None:
         """Starts whatever work the screen now needs, the images in view first."""
-        self._gathering.stop()
-        self.fitting.cancel_all()
-        while self._arrived:
-            path, self.films[path] = self._arrived.popitem()
-            self.arrangement.correct(self.films[path].header)
+        for path, arrived in self.arrivals.take().items():
+            self.films[path] = arrived
+            self.arrangement.correct(arrived.header)
         arrangement, shown = self.arrangement, self.arrangement.shown
         arrangement.has_two_models = self.display.model and self.models.is_side_by_side
         pairs = (counterpart(image, arrangement.prior_images) for image in arrangement.images)
@@ -311,16 +264,8 @@ class Exam(QObject):
     def _decode(self, image: Header, is_shown: bool) -> None:
         def work(_: Progress) -> Film:
             if not is_shown:
-                self.give_way()
+                self.arrivals.give_way()
             return self.open_film(image)
-
-        def done(film: Film) -> None:
-            """Views that arrive close together are shown together, so that the fit never jumps."""
-            self._arrived[image.path] = film
-            if not self._is_arriving:
-                self._fit()
-            elif not self._gathering.isActive():
-                self._gathering.start()
 
         def failed(error: MammoscopeError) -> None:
             cause = error.cause if isinstance(error, UnreadableFile) else error
@@ -328,7 +273,7 @@ class Exam(QObject):
             self.failed.emit(error)
             self._settle()
 
-        self.decoding.submit(image.path, work, done, failed)
+        self.decoding.submit(image.path, work, partial(self.arrivals.add, image.path), failed)
 
     def _analyse(self) -> None:
         if self.display.model:

@@ -87,7 +87,7 @@ class Viewport(QWidget):
                 self._paint_film(painter, film)
             else:
                 self._paint_absence(painter)
-        self._exam.note_painted(self.devicePixelRatioF())
+        self._exam.arrivals.note_painted(self.devicePixelRatioF())
 
     def _paint_film(self, painter: QPainter, film: Film) -> None:
         exam, ratio = self._exam, self.devicePixelRatioF()

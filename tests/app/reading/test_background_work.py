@@ -79,10 +79,10 @@ def test_a_cancelled_image_opens_on_a_click(reader, two_studies, hold):
 
 def test_a_window_closed_while_views_arrive_starts_nothing_more(reader, tmp_path, hold):
     _, go = hold(film, "load", lambda header: header.title == "LMLO")
-    reader.exam._gathering.setInterval(60_000)
+    reader.exam.arrivals._gathering.setInterval(60_000)
     reader.screen.library.open(write_exam(tmp_path))
-    reader.until(lambda: len(reader.exam._arrived) == 3)
-    reader.exam._gathering.start(0)
+    reader.until(lambda: len(reader.exam.arrivals.films) == 3)
+    reader.exam.arrivals._gathering.start(0)
     go.set()
     reader.window.close()
     with reader.qtbot.captureExceptions() as errors:

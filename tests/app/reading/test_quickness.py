@@ -51,7 +51,7 @@ def test_views_that_arrive_are_resampled_by_a_worker(reader, tmp_path, monkeypat
         return real(*arguments)
 
     monkeypatch.setattr(Pyramid, "screenful", noted)
-    monkeypatch.setattr(reader.exam._gathering, "start", lambda: None)
+    monkeypatch.setattr(reader.exam.arrivals._gathering, "start", lambda: None)
     reader.open(*write_exam(tmp_path))
     assert all((seen(each) > 100).mean() > 0.05 for each in reader.screen.lightbox.viewports)
     assert threading.main_thread() not in threads
@@ -62,7 +62,7 @@ def test_the_next_study_is_fitted_before_it_is_opened(reader, tmp_path, monkeypa
         write_exam(tmp_path / name, 4 * seed, PatientID=name)
     monkeypatch.setattr(reader.screen.ahead, "_score_next", lambda: None)
     reader.open(tmp_path)
-    reader.until(lambda: reader.exam.first_view)
+    reader.until(lambda: reader.exam.arrivals.first_view)
     reader.screen.preferences.change(works_ahead=True)
     reader.wait()
     monkeypatch.setattr(Pyramid, "screenful", lambda *_: None)
