@@ -13,7 +13,7 @@ from cad_core.imaging.pyramid import Quality, Screenful
 
 if TYPE_CHECKING:
     from app.reading.camera import Camera
-    from app.reading.display import Display, Windowing
+    from app.reading.display import Display
     from app.reading.film import Film
 
 _SPARE_PX = 80
@@ -37,10 +37,10 @@ class Picture:
         film: Film,
         to_device: np.ndarray,
         screen: Box,
-        windowing: Windowing,
-        local_contrast: bool,
+        display: Display,
         is_draft: bool = False,
     ) -> None:
+        windowing, local_contrast = display.windowing, display.local_contrast
         scaled = film.pyramid, to_device[:2, :2].tobytes(), screen, local_contrast
         origin = QPointF(*to_device[:2, 2])
         self._slide = slide = origin - self._origin
@@ -61,18 +61,8 @@ class Picture:
         if self._screenful and self._image is None:
             self._image = to_image(self._screenful.grey(self._table, local_contrast))
 
-    def paint(
-        self,
-        painter: QPainter,
-        film: Film,
-        to_device: np.ndarray,
-        screen: Box,
-        windowing: Windowing,
-        local_contrast: bool,
-        is_draft: bool = False,
-    ) -> None:
-        """With black all around it."""
-        self.prepare(film, to_device, screen, windowing, local_contrast, is_draft)
+    def paint(self, painter: QPainter) -> None:
+        """As last prepared, with black all around it."""
         if not (self._screenful and self._image):
             _blacken_around(painter, QRect())
             return
@@ -90,7 +80,7 @@ def prepared(
     """For a worker, with a camera of its own. `hand_out` then gives them to the films."""
     pictures = {film: Picture() for film in films}
     for film, picture in pictures.items():
-        picture.prepare(film, *camera.view(film, ratio), display.windowing, display.local_contrast)
+        picture.prepare(film, *camera.view(film, ratio), display)
     return pictures
 
 

@@ -11,7 +11,7 @@ from app import theme
 from app.reading import captions
 from app.reading.arrangement import Arrangement, Slot
 from app.reading.coverage_map import draw_coverage
-from app.reading.display import Tool, Windowing
+from app.reading.display import Tool
 from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.image_menu import image_menu
@@ -93,7 +93,8 @@ class Viewport(QWidget):
         exam, ratio = self._exam, self.devicePixelRatioF()
         to_device, screen = exam.camera.view(film, ratio)
         least_zoom, zoom = sorted(np.abs(to_device[:2, :2]).max(0).tolist())
-        film.picture.paint(painter, film, to_device, screen, *self._looks, exam.is_gliding)
+        film.picture.prepare(film, to_device, screen, exam.display, exam.is_gliding)
+        film.picture.paint(painter)
         hovered_px = self._tile_at(film, self._pointer) if self._pointer is not None else None
         overlays = Overlays(painter, film, self.to_viewport(film))
         heat = heat_source(exam, film, exam.sweeps_in(self.slot))
@@ -116,10 +117,6 @@ class Viewport(QWidget):
         if hovered_px and self._pointer is not None:
             lines = captions.tile_lines(exam, self.slot, film, hovered_px)
             draw_block(painter, lines, self._pointer + QPointF(22, 22), backed=True)
-
-    @property
-    def _looks(self) -> tuple[Windowing, bool]:
-        return self._exam.display.windowing, self._exam.display.local_contrast
 
     def _paint_findings(self, overlays: Overlays, film: Film) -> None:
         exam, drag = self._exam, self._drag
@@ -147,7 +144,8 @@ class Viewport(QWidget):
         lens = Box(at.x() - _LENS_PX / 2, at.y() - _LENS_PX / 2, _LENS_PX, _LENS_PX)
         painter.setClipRect(QRectF(*lens))
         enlarged = np.array([[power, 0, x], [0, power, y], [0, 0, 1]]) @ to_device
-        self._lens.paint(painter, film, enlarged, Box(*np.multiply(lens, ratio)), *self._looks)
+        self._lens.prepare(film, enlarged, Box(*np.multiply(lens, ratio)), self._exam.display)
+        self._lens.paint(painter)
         painter.setClipping(False)
         painter.setPen(QColor(theme.QUIET))
         painter.drawRect(QRectF(*lens))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QProgressBar, QWidget
 
 from app import theme
 from app.forms.fields import Choice
+from app.reading.display import Display
 from app.reading.exam import Exam
 from app.reading.film import Film
 from app.reading.models.opinion_table import OpinionTable
@@ -62,9 +63,9 @@ class _Pane(QWidget):
         to_pane = np.array([[zoom, 0, x], [0, zoom, y], [0, 0, 1]]) @ hung
         to_device = np.diag([ratio, ratio, 1]) @ to_pane
         screen = Box(0, 0, self.width() * ratio, self.height() * ratio)
+        self._picture.prepare(film, to_device, screen, Display(display.windowing))
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), Qt.GlobalColor.black)
-            self._picture.paint(painter, film, to_device, screen, display.windowing, False)
+            self._picture.paint(painter)
             if self._heat:
                 painter.setTransform(QTransform(*to_pane.T.ravel()))
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
