@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+WHEEL_NOTCH = 120
 STRETCH: Final = None
 type _Part = QWidget | QLayout | None
 type _Margin = int | tuple[int, int, int, int]
@@ -139,6 +140,11 @@ def fill(tree: QTreeWidget, rows: list[QTreeWidgetItem]) -> None:
         tree.verticalScrollBar().setValue(scrolled)
 
 
+def select_row(tree: QTreeWidget, line: int) -> None:
+    """None is selected if there is no such line."""
+    tree.setCurrentIndex(tree.model().index(line, 0))
+
+
 def fit_columns(tree: QTreeWidget) -> None:
     """Each to its text, with a gap; the last takes what is left."""
     for number in range(tree.columnCount() - 1):
@@ -170,6 +176,10 @@ class Figures(QWidget):
                 else:
                     cell.setMinimumWidth(1)  # a long name is cut short, not the figures
                 self.grid.addWidget(cell, y, x)
+
+
+def wheel_zoom(event: QWheelEvent) -> float:
+    return float(1.25 ** (event.angleDelta().y() / WHEEL_NOTCH))
 
 
 def to_image(picture: np.ndarray) -> QImage:

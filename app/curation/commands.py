@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from app.commands import Command, Group
-from app.curation.identity import hiding_identity
+from app.identity import hiding_identity
 from app.reading.display import Windowing
 from cad_core.curation.labelling import Labelling
 from cad_core.curation.verdicts import KEPT, READING, Reason

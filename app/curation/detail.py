@@ -13,6 +13,9 @@ from app.widgets import column, label, row
 from cad_core.curation.labelling import Labelling
 from cad_core.curation.verdicts import RULING, Verdict
 
+DETAIL_SHARE = 0.3
+"""Of the width that it shares with the gallery."""
+
 
 class Detail(QWidget):
     def __init__(self, lens: Lens, jobs: Jobs) -> None:

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from app import theme
 from app.curation.lens import Lens
+from app.widgets import WHEEL_NOTCH
 from cad_core.curation.labelling import Labelling
 from cad_core.curation.verdicts import RULING, Reason
 
@@ -29,7 +30,6 @@ SHORT_REASONS = {
     Reason.UNSTATED: "Flagged",
 }
 _GAP_PX = 8
-_WHEEL_NOTCH = 120
 
 
 class Gallery(QWidget):
@@ -164,7 +164,7 @@ class Gallery(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._wheel += event.angleDelta().y()
-        if self.labelling and abs(self._wheel) >= _WHEEL_NOTCH:
+        if self.labelling and abs(self._wheel) >= WHEEL_NOTCH:
             self.labelling.turn(-1 if self._wheel > 0 else 1)
             self._wheel = 0
             self.moved.emit()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 from app.curation.pictures import OverviewView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
-from app.widgets import button, column, label, letters_px, panel, row, table
+from app.widgets import button, column, label, letters_px, panel, row, select_row, table
 from cad_core.curation.contents import CutImage
 from cad_core.curation.review import Review
 
@@ -51,7 +51,7 @@ class HeldView(QWidget):
         self._images.sort(key=lambda image: review.released(image) is not None)
         for image in self._images:
             self.table.addTopLevelItem(QTreeWidgetItem([_STATES[review.released(image)]]))
-        self.table.setCurrentIndex(self.table.model().index(0, 0))
+        select_row(self.table, 0)
 
     def _name_rows(self) -> None:
         is_named = self._workspace.is_named

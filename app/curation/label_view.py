@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QInputDialog, QProgressBar, QToolButton, QWidget
 
-from app.curation.detail import Detail
+from app.curation.detail import DETAIL_SHARE, Detail
 from app.curation.filters import Filters
 from app.curation.gallery import SIDES_PX, Gallery
 from app.curation.lens import Lens
@@ -22,8 +22,6 @@ from app.widgets import STRETCH, column, label, panel, row
 from cad_core.curation.labelling import Filter, Labelling
 from cad_core.curation.review import Review, Status
 from cad_core.curation.verdicts import READING, RULING, Reason, Verdict
-
-_DETAIL_SHARE = 0.3
 
 
 class LabelView(QWidget):
@@ -127,7 +125,7 @@ class LabelView(QWidget):
         gallery.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.detail.setFixedWidth(round(_DETAIL_SHARE * self.width()))
+        self.detail.setFixedWidth(round(DETAIL_SHARE * self.width()))
 
     def _revealed(self, labelling: Labelling | None) -> list[str]:
         if not (labelling and self.lens.shows_class) or (at := labelling.current) is None:

@@ -11,8 +11,6 @@ from cad_core.curation.labelling import Labelling
 from cad_core.curation.shards import Pixels
 from cad_core.imaging.resample import resize
 
-_LONG_DRAG_PX = 500
-
 
 class Lens(QObject):
     changed = Signal()
@@ -61,7 +59,7 @@ class Lens(QObject):
         self.changed.emit()
 
     def drag_window(self, step: QPointF) -> None:
-        self.set_window(self.windowing.dragged(step.x() / _LONG_DRAG_PX, step.y() / _LONG_DRAG_PX))
+        self.set_window(self.windowing.dragged(step.x(), step.y()))
 
     def _fetch(self, contents: Contents, key: int, rows: list[int]) -> None:
         def done(read: dict[int, Pixels]) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from app import theme
 from app.curation.lens import Lens
 from app.jobs import Jobs
-from app.widgets import to_image
+from app.widgets import to_image, wheel_zoom
 from cad_core.curation.contents import Contents, CutImage
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
@@ -80,7 +80,7 @@ class PictureView(QWidget):
             self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        zoom = min(_MOST_ZOOM, max(1, self._zoom * 1.25 ** (event.angleDelta().y() / 120)))
+        zoom = min(_MOST_ZOOM, max(1, self._zoom * wheel_zoom(event)))
         about = event.position() - QRectF(self.rect()).center()
         self._pan, self._zoom = about + (self._pan - about) * (zoom / self._zoom), zoom
         self.update()

@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from app.curation import CURATOR_SETTING
-from app.curation.identity import told
 from app.curation.recent import recent_data_sets, remember_data_set
+from app.identity import told
 from app.jobs import Jobs
 from app.workstation.preferences import Preferences
 from cad_core.curation import building, relinking

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTreeWidgetItem, QWi
 from app.forms.fields import Choice
 from app.forms.question import Question
 from app.pacs.link import Link, connect
-from app.widgets import button, fit_columns, label, letters_px, row, table
+from app.widgets import button, fit_columns, label, letters_px, row, select_row, table
 from cad_core.pacs.query import MOST_MATCHES, Match, Query
 from cad_core.workstation.settings import Settings
 
@@ -70,7 +70,7 @@ class Search(Question):
     def _found(self, matches: list[Match]) -> None:
         count = f"{len(matches) or 'No'} {'study' if len(matches) == 1 else 'studies'}"
         self._list(matches, count + "; there may be more" * (len(matches) >= MOST_MATCHES))
-        self.table.setCurrentIndex(self.table.model().index(0, 0))
+        select_row(self.table, 0)
         if matches:
             self.table.setFocus()
 

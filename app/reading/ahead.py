@@ -81,7 +81,7 @@ class Ahead(QObject):
         """Given the worklist's studies after the open one, and before it."""
         exam, settings = self._exam, self._exam.preferences.now
         studies = [*filter(None, [exam.study]), *following]
-        if settings.shows_scores or settings.order == "Model score":
+        if exam.preferences.uses_scores:
             studies += earlier
         else:
             studies = studies[: 1 + STUDIES_AHEAD] if settings.works_ahead else []
@@ -99,8 +99,11 @@ class Ahead(QObject):
         self.analysing.close()  # first, since it takes up work when decoding ends
         self.decoding.close()
 
+    def _known(self, image: Header) -> _Scores:
+        return self._scores.get(image, (image, {}))
+
     def _in_use(self, image: Header) -> _Scores:
-        corrected, known = self._scores.get(image, (image, {}))
+        corrected, known = self._known(image)
         return corrected, {sweep: known.get(sweep, _Score()) for sweep in self._exam.models.sweeps}
 
     def _work(self) -> None:
@@ -130,7 +133,7 @@ class Ahead(QObject):
             # The open study is decoded already, so its quick sweep need not wait for a slow one.
             rounds = [(sweep,) for sweep in sweeps] if study is self._exam.study else [sweeps]
             for wanted, image in product(rounds, study.images):
-                known = self._scores.get(image, (image, {}))[1]
+                known = self._known(image)[1]
                 missing = [sweep for sweep in wanted if sweep not in known]
                 if missing and not excluded_by_header(image):
                     self._submit(image, missing)
@@ -181,7 +184,7 @@ class Ahead(QObject):
         self.scored.emit()
 
     def _keep(self, image: Header, scores: _Scores) -> None:
-        self._scores[image] = scores[0], self._scores.get(image, (image, {}))[1] | scores[1]
+        self._scores[image] = scores[0], self._known(image)[1] | scores[1]
         self.scored.emit()
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from app.commands import Command, Group
+from app.identity import hiding_identity
 from app.reading import viewing
 from app.reading.arrangement import Arrangement
 from app.reading.display import MaskStyle, Tool
@@ -162,7 +163,7 @@ def reading_commands(screen: ReadingScreen) -> list[Group]:
     text = (
         switch("corner_text", "Corner text", "C"),
         switch("technique", "Technique and dose", "Shift+C"),
-        setting("teaching", "Hide patient identity", "Ctrl+T"),
+        hiding_identity(exam.preferences),
         setting("shows_scores", "Model scores in the worklist", ""),
     )
     patches = (

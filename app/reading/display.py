@@ -8,6 +8,8 @@ from cad_core.imaging.greyscale import Window
 from cad_core.inference.heatmap import DEFAULT_OPACITY, DEFAULT_SHIFT, Heat
 from cad_core.patches.grid import SIZES_PX
 
+_LONG_DRAG_PX = 500
+
 
 class MaskStyle(Enum):
     OFF, OUTLINE, CUT_OUT = range(3)
@@ -35,8 +37,9 @@ class Windowing:
         shift = -self.darkening if negative else self.darkening
         return film.window(self.preset).adjusted(shift, self.widening)
 
-    def dragged(self, right: float, down: float) -> Windowing:
-        """Right for less contrast, down for darker; 1 is a long drag."""
+    def dragged(self, right_px: float, down_px: float) -> Windowing:
+        """Right for less contrast, down for darker."""
+        right, down = right_px / _LONG_DRAG_PX, down_px / _LONG_DRAG_PX
         return replace(
             self,
             darkening=min(3, max(-3, self.darkening + down * self.widening)),

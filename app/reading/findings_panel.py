@@ -25,7 +25,18 @@ from app.reading.models.opinion_table import OpinionTable
 from app.reading.models.outcomes import outcome_lines
 from app.reading.models.picker import Picker
 from app.reading.report.marking import accept, reject
-from app.widgets import STRETCH, button, column, fill, label, letters_px, pop_up, row, table
+from app.widgets import (
+    STRETCH,
+    button,
+    column,
+    fill,
+    label,
+    letters_px,
+    pop_up,
+    row,
+    select_row,
+    table,
+)
 from cad_core.inference.heatmap import Heat
 from cad_core.inference.opinions import opinions
 
@@ -124,7 +135,7 @@ class FindingsPanel(QWidget):
         mark = self._marks[line]
         jump_to(self._exam, mark.film, mark.finding.box_px)
         self._exam.draft.select(proposal=mark.proposal)
-        self.table.setCurrentIndex(self.table.model().index(line, 0))  # also if it is accepted
+        select_row(self.table, line)  # also if it is accepted
 
     def _refresh(self) -> None:
         exam = self._exam
@@ -151,7 +162,7 @@ class FindingsPanel(QWidget):
         self._show_opinions(self._current)
         for line, mark in enumerate(self._marks):
             if mark.is_selected:
-                self.table.setCurrentIndex(self.table.model().index(line, 0))
+                select_row(self.table, line)
         for each in self._verdicts:
             each.setEnabled(exam.draft.proposal is not None)
         self._explain.setEnabled(self.can_explain())

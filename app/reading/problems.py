@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from app import theme
+from app.identity import told
 from app.reading.library import Library
 from app.widgets import button, row
 from app.workstation.preferences import Preferences
@@ -26,9 +27,7 @@ class Problems(QWidget):
         self.hide()
 
     def _refresh(self) -> None:
-        problems = self._library.problems
-        if problems and self._preferences.now.teaching:  # a file's name may be the patient's
-            problems = ["Something failed. Turn off Hide patient identity to read what."]
+        problems = dict.fromkeys(told(each, self._preferences) for each in self._library.problems)
         self.text.setPlainText("\n".join(reversed(problems)))
         lines = min(len(problems) + 1, _MOST_LINES)
         self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 18)

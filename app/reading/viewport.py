@@ -23,13 +23,11 @@ from app.reading.picture import Picture
 from app.reading.player import Player
 from app.reading.report.marking import select_at
 from app.reading.strokes import Stroke, begin_stroke
+from app.widgets import WHEEL_NOTCH, wheel_zoom
 from cad_core.curation.verdicts import Reason
 from cad_core.imaging.geometry import Box
 from cad_core.patches.mask import BreastMask
 
-_LONG_DRAG_PX = 500
-_WHEEL_ZOOM = 1.25
-_WHEEL_NOTCH = 120
 _LENS_PX, _LENS_POWER = 300, 2
 
 
@@ -188,7 +186,6 @@ class Viewport(QWidget):
         step, drag.last, self._pointer = at - drag.last, at, None
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if shift or event.buttons() & Qt.MouseButton.RightButton:
-            step /= _LONG_DRAG_PX
             exam.show(windowing=exam.display.windowing.dragged(step.x(), step.y()))
             return
         if not drag.stroke:
@@ -218,12 +215,12 @@ class Viewport(QWidget):
         if film and film.header.frames > 1 and not event.modifiers():
             # A touchpad turns the wheel by parts of a notch.
             self._wheel_turn -= event.angleDelta().y()
-            notches = int(self._wheel_turn / _WHEEL_NOTCH)
-            self._wheel_turn -= notches * _WHEEL_NOTCH
+            notches = int(self._wheel_turn / WHEEL_NOTCH)
+            self._wheel_turn -= notches * WHEEL_NOTCH
             self._player.step(film, notches)
         elif film:
-            factor, at = _WHEEL_ZOOM ** (event.angleDelta().y() / _WHEEL_NOTCH), event.position()
-            self._exam.camera.zoom_by(film, factor, (at.x(), at.y()))
+            at = event.position()
+            self._exam.camera.zoom_by(film, wheel_zoom(event), (at.x(), at.y()))
             self._exam.glide()
 
     def leaveEvent(self, event: QEvent) -> None:

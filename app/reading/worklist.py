@@ -13,7 +13,7 @@ from app.forms.fields import Choice
 from app.reading.ahead import Ahead
 from app.reading.exam import Exam
 from app.reading.library import Library
-from app.widgets import column, label, row, table
+from app.widgets import column, label, row, select_row, table
 from cad_core.imaging.studies import Study, priors_of
 from cad_core.inference.analysis import PLURALS
 from cad_core.reporting.store import Status
@@ -123,7 +123,7 @@ class Worklist(QWidget):
         self.setVisible(settings.shows_worklist and bool(self._library.studies))
         self.order.show_value(settings.order)
         self.scorers.setText(self._scorers())
-        self.scorers.setVisible(settings.shows_scores or settings.order == "Model score")
+        self.scorers.setVisible(self._preferences.uses_scores)
         self.search.setEchoMode(
             QLineEdit.EchoMode.Password if settings.teaching else QLineEdit.EchoMode.Normal
         )
@@ -142,7 +142,7 @@ class Worklist(QWidget):
                 model.removeRows(len(self.studies), -missing)
             self._write_rows()
             if self._row_open != self.table.currentIndex().row():
-                self.table.setCurrentIndex(model.index(self._row_open, 0))
+                select_row(self.table, self._row_open)
         before, after = self._around()
         self._ahead.plan(
             [each for each in after if not each.is_prior],
@@ -193,11 +193,8 @@ class Worklist(QWidget):
         return bool(folders) and is_partial(study, folders)
 
     def _write(self, item: QTreeWidgetItem, study: Study) -> None:
-        settings, patient, status = (
-            self._preferences.now,
-            study.patient,
-            self._exam.draft.status(study),
-        )
+        settings, patient = self._preferences.now, study.patient
+        status = self._exam.draft.status(study)
         note = "partial" if self._is_partial(study) else "prior" * study.is_prior
         who = [patient.title, patient.id if patient.name else patient.issuer]
         what = [str(study.date or "No date"), ", ".join(filter(None, (status, note)))]
@@ -206,7 +203,7 @@ class Worklist(QWidget):
         if settings.teaching:
             count, number = len(study.images), self._case_numbers[study.key[0]]
             who, what[0] = [f"Case {number}", ""], f"{count} image{'s' * (count != 1)}"
-        uses_scores = settings.shows_scores or settings.order == "Model score"
+        uses_scores = self._preferences.uses_scores
         if uses_scores and self._score(study) is None:
             who, what = [*who, ""], [*what, "Not scored"]
         elif uses_scores:

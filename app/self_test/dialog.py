@@ -7,10 +7,9 @@ from PySide6.QtCore import QProcess
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
+from app import PROGRAM
 from app.cli.parser import SELF_TEST
 from app.widgets import STRETCH, button, column, label, row
-
-_FROM_SOURCE = "import app.start; raise SystemExit(app.start.main())"
 
 
 class SelfTest(QDialog):
@@ -37,7 +36,7 @@ class SelfTest(QDialog):
         if getattr(sys, "frozen", False):  # on Windows, the twin with a console
             process.start(str(Path(sys.executable).with_stem("mammoscope")), [SELF_TEST])
         else:
-            process.start(sys.executable, ["-c", _FROM_SOURCE, SELF_TEST])
+            process.start(sys.executable, ["-c", PROGRAM, SELF_TEST])
 
     def _listen(self) -> None:
         self._said += bytes(self.process.readAll().data())

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QDesktopServices, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QPushButton, QTreeWidgetItem, QWidget
 
 from app import theme
-from app.curation.identity import told
 from app.forms.fields import Choice
+from app.identity import told
 from app.training.measuring import Measured
 from app.training.plot import Plot
 from app.widgets import STRETCH, button, column, label, panel, row, table

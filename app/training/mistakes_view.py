@@ -13,7 +13,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from app import theme
-from app.curation.detail import Detail
+from app.curation.detail import DETAIL_SHARE, Detail
 from app.curation.gallery import SIDES_PX, Gallery
 from app.curation.lens import Lens
 from app.forms.question import Question
@@ -30,7 +30,6 @@ from cad_core.learning.evaluation.results import Mistake, Result
 if TYPE_CHECKING:
     from app.training.screen import TrainingScreen
 
-_DETAIL_SHARE = 0.3
 _Found = tuple[Labelling, dict[int, Mistake]]
 
 
@@ -90,7 +89,7 @@ class MistakesView(QWidget):
         self.gallery.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.detail.setFixedWidth(round(_DETAIL_SHARE * self.width()))
+        self.detail.setFixedWidth(round(DETAIL_SHARE * self.width()))
 
     def _show(self, model: str, labelling: Labelling, mistakes: dict[int, Mistake]) -> None:
         self.gallery.labelling, self.gallery.mistakes = labelling, mistakes

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from app.curation.identity import told
 from app.curation.parts import Counts, form_and_outcome
+from app.identity import told
 from app.jobs import Jobs
 from app.training.data_sets import DataSetField, DataSets
 from app.training.runs import Runs

@@ -7,9 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from app import PROGRAM
 from cad_core.curation.log import HOME_VARIABLE
 
-_PROGRAM = "import sys; from app.start import main; sys.exit(main())"
 _NICENESS = 10
 
 
@@ -24,7 +24,7 @@ def launch(home: Path, log: Path, *arguments: object) -> subprocess.Popen[bytes]
         flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
     with log.open("wb") as messages:
         process = subprocess.Popen(
-            [sys.executable, "-X", "utf8", "-c", _PROGRAM, *map(str, arguments)],
+            [sys.executable, "-X", "utf8", "-c", PROGRAM, *map(str, arguments)],
             cwd=Path(__file__).parents[2],
             env=os.environ | {HOME_VARIABLE: str(home)},
             stdin=subprocess.DEVNULL,

@@ -6,12 +6,24 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QProgressBar, QTreeWidgetItem, QWidget
 
-from app.curation.identity import told
 from app.forms.question import Question
+from app.identity import told
 from app.training import progress
 from app.training.plot import Plot
 from app.training.runs import Run, Runs
-from app.widgets import STRETCH, button, column, fill, label, letters_px, panel, pop_up, row, table
+from app.widgets import (
+    STRETCH,
+    button,
+    column,
+    fill,
+    label,
+    letters_px,
+    panel,
+    pop_up,
+    row,
+    select_row,
+    table,
+)
 from cad_core.learning.catalogue import ARCHITECTURES
 
 if TYPE_CHECKING:
@@ -68,7 +80,7 @@ class RunsView(QWidget):
         self.name, record = run.name, run.status.latest
         with QSignalBlocker(self.table):
             fill(self.table, [QTreeWidgetItem([e.name, progress.brief(e)]) for e in every])
-            self.table.setCurrentIndex(self.table.model().index(every.index(run), 0))
+            select_row(self.table, every.index(run))
         self._title.setText(run.name)
         self.about.setText(self._about(run))
         self.account.setText(progress.account(run))

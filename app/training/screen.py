@@ -10,7 +10,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from app.commands import Command, Group
-from app.curation.identity import hiding_identity, told
+from app.identity import hiding_identity, told
 from app.page import Page
 from app.reading.models.manager import Adding, Manager
 from app.training import processes

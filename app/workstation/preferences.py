@@ -22,6 +22,11 @@ class Preferences(QObject):
         self.locked = read_policy().locked
         """What IT has fixed for this machine, by name."""
 
+    @property
+    def uses_scores(self) -> bool:
+        """Whether the worklist shows the models' scores or is sorted by them."""
+        return self.now.shows_scores or self.now.order == "Model score"
+
     def change(self, **fields: Any) -> None:
         """Only these fields are written, so two windows do not undo each other's settings."""
         if (wanted := replace(self.now, **fields)) == self.now:

@@ -9,7 +9,18 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QHeaderView, QLineEdit, QTre
 
 from app.forms.question import Question
 from app.sidecar import Sidecar
-from app.widgets import STRETCH, button, column, fill, label, letters_px, pop_up, row, table
+from app.widgets import (
+    STRETCH,
+    button,
+    column,
+    fill,
+    label,
+    letters_px,
+    pop_up,
+    row,
+    select_row,
+    table,
+)
 from cad_core.errors import MammoscopeError
 from cad_core.inference.analysis import PLURALS
 from cad_core.inference.pack import Pack
@@ -59,7 +70,7 @@ class Manager(QDialog):
         rows |= damaged
         fill(self.table, [QTreeWidgetItem([each, *cells]) for each, cells in rows.items()])
         place = list(rows).index(name) if name in rows else 0
-        self.table.setCurrentIndex(self.table.model().index(place, 0))
+        select_row(self.table, place)
         self.problem.setText("\n".join(map(str, models.errors)))
         self._describe()
 

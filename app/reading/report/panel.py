@@ -23,7 +23,18 @@ from app.reading.marks import jump_to
 from app.reading.player import Player
 from app.reading.report import grading
 from app.reading.report.lesion_form import LesionForm
-from app.widgets import STRETCH, button, column, fill, label, letters_px, panel, row, table
+from app.widgets import (
+    STRETCH,
+    button,
+    column,
+    fill,
+    label,
+    letters_px,
+    panel,
+    row,
+    select_row,
+    table,
+)
 from cad_core.imaging.header import Side
 from cad_core.reporting import birads
 from cad_core.reporting.report import SIDES, Report
@@ -218,7 +229,7 @@ class ReportPanel(QWidget):
         fill(self.table, [QTreeWidgetItem(line) for line in rows])
         selected = self._draft.selected
         line = report.lesions.index(selected) if selected else -1
-        self.table.setCurrentIndex(self.table.model().index(line, 0))
+        select_row(self.table, line)
         self.table.setFixedHeight(
             max(0, self.table.sizeHintForRow(0)) * min(len(rows), _MOST_ROWS) + 2
         )

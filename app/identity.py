@@ -1,4 +1,4 @@
-"""Hide patient identity, on the screens that work with data sets."""
+"""Hide patient identity: its command, and what it does to messages, on every screen."""
 
 from app.commands import Command
 from app.workstation.preferences import Preferences
