@@ -78,6 +78,7 @@ class MainWindow(QMainWindow):
                 self._log,
                 self._settings,
                 self.reading.preferences,
+                self.reading.exam.models,  # shared, so that no pack is loaded twice
                 lambda: list(self.reading.library.studies),
                 self._common,
             )

@@ -18,6 +18,7 @@ from app.curation.lens import Lens
 from app.curation.scores import Scores
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
+from app.reading.models.choice import Models
 from app.widgets import STRETCH, column, label, panel, row
 from cad_core.curation.labelling import Filter, Labelling
 from cad_core.curation.review import Review, Status
@@ -25,11 +26,11 @@ from cad_core.curation.verdicts import READING, RULING, Reason, Verdict
 
 
 class LabelView(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, models: Models) -> None:
         super().__init__()
         self._workspace, self.topic = workspace, READING
         self._labellings: dict[str, Labelling] = {}
-        self.lens, self.scores = Lens(self), Scores(self)
+        self.lens, self.scores = Lens(self), Scores(models, self)
         self.overviews = Jobs("Reading an overview", 1, self)
         self.gallery, self.detail = Gallery(self.lens), Detail(self.lens, self.overviews)
         self.filters, self.progress = Filters(self._filter), label(wrap=False)

@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
 from app.jobs import Jobs
 from app.reading.models.choice import Models
@@ -21,16 +20,15 @@ from cad_core.patches.mask import find_breast
 class Scores(QObject):
     changed = Signal()
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, models: Models, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs = Jobs("Analysing", 1, self)
-        self._view = parent
+        self._models = models
         self._subject: object = None
         self._outcomes: dict[Sweep, Analysis | MammoscopeError] = {}
 
     def describe(self, image: CutImage, box_px: Box) -> str:
-        models = self._view.window().findChild(Models)  # shared, so that no pack is loaded twice
-        assert models
+        models = self._models
         if (subject := (image.facts.digest, models.sweeps)) != self._subject:
             self._subject, self._outcomes = subject, {}
             self.jobs.cancel_all()

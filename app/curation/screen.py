@@ -22,6 +22,7 @@ from app.curation.start_view import StartView
 from app.curation.workspace import Workspace
 from app.jobs import Jobs
 from app.page import Page
+from app.reading.models.choice import Models
 from app.widgets import STRETCH, column, label, panel, row, tool_button
 from app.workstation.preferences import Preferences
 from cad_core.curation.dataset import DataSet
@@ -38,6 +39,7 @@ class CurationScreen(Page):
         log: DecisionLog,
         settings: QSettings,
         preferences: Preferences,
+        models: Models,
         open_studies: Callable[[], Sequence[Study]],
         common: Sequence[Group],
     ) -> None:
@@ -47,7 +49,7 @@ class CurationScreen(Page):
         reporting = Jobs("Counting", 1, self)
         self.start_view = StartView(workspace, self.new_data_set, self.ask_to_open)
         self.create_view = CreateView(workspace, open_studies)
-        self.label_view = LabelView(workspace)
+        self.label_view = LabelView(workspace, models)
         self.readers_view = ReadersView(workspace, reporting, self.ask_for_reader)
         self.held_view = HeldView(workspace, self.label_view.overviews)
         self.audit_view = AuditView(workspace, reporting)

@@ -21,7 +21,12 @@ _SPOT_MM = 12
 
 
 def image_menu(
-    parent: QWidget, exam: Exam, film: Film, at_px: tuple[float, float], tile_px: Box | None
+    parent: QWidget,
+    exam: Exam,
+    measurements: Measurements,
+    film: Film,
+    at_px: tuple[float, float],
+    tile_px: Box | None,
 ) -> QMenu:
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -42,7 +47,7 @@ def image_menu(
             title = f"Remove the {box_px.width} px flag"
             menu.addAction(title, partial(exam.flag, film, box_px, None))
     for each in film.measurements:
-        menu.addAction(f"Remove {each.reading}", partial(Measurements.of(exam).remove, film, each))
+        menu.addAction(f"Remove {each.reading}", partial(measurements.remove, film, each))
     menu.addSeparator()
     for name, side in _SIDES.items():
         views = menu.addMenu(f"Set as {name.lower()} breast")

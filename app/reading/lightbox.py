@@ -8,6 +8,7 @@ from app import theme
 from app.reading.arrangement import Slot
 from app.reading.exam import Exam
 from app.reading.film import Film
+from app.reading.measuring import Measurements
 from app.reading.player import Player
 from app.reading.viewport import Viewport
 from cad_core.patches.mask import BreastMask
@@ -47,10 +48,12 @@ class SecondMonitor(QWidget):
 
 
 class Lightbox(QWidget):
-    def __init__(self, exam: Exam, player: Player) -> None:
+    def __init__(self, exam: Exam, player: Player, measurements: Measurements) -> None:
         super().__init__()
         self._exam = exam
-        self._viewports = [Viewport(exam, player, self) for _ in range(_MOST_VIEWPORTS)]
+        self._viewports = [
+            Viewport(exam, player, measurements, self) for _ in range(_MOST_VIEWPORTS)
+        ]
         self.second = SecondMonitor(self)
         self.second.resized.connect(self._refresh)
         self.second.dismissed.connect(lambda: exam.preferences.change(two_monitors=False))

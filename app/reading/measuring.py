@@ -24,12 +24,6 @@ class Measurements(QObject):
         for signal in (exam.changed, player.turned):
             signal.connect(self._load)
 
-    @classmethod
-    def of(cls, exam: Exam) -> Measurements:
-        found = exam.findChild(cls)
-        assert found
-        return found
-
     def keep(self, film: Film, measurements: Sequence[Measurement]) -> None:
         """The film shows them only if they are on disk."""
         stored = [(each.start_px, each.end_px, each.is_ellipse) for each in measurements]

@@ -70,7 +70,7 @@ class ReadingScreen(Page):
         self.worklist = Worklist(library, exam, self.ahead)
         self.problems, self.strip = Problems(library, preferences), ImageStrip(exam)
         self.stack_bar = StackBar(exam, self.player)
-        self.lightbox = Lightbox(exam, self.player)
+        self.lightbox = Lightbox(exam, self.player, self.measurements)
         self.protocol = Protocol(exam, self.lightbox)
         self.findings, self.mask_panel = FindingsPanel(exam), MaskPanel(exam)
         self.report = ReportPanel(exam, self.player, self.link, self.run)

@@ -31,8 +31,8 @@ class Stroke:
 
 
 class _Measuring(Stroke):
-    def __init__(self, exam: Exam, film: Film, measurement: Measurement) -> None:
-        self._exam, self._film, self._measurement = exam, film, measurement
+    def __init__(self, store: Measurements, film: Film, measurement: Measurement) -> None:
+        self._store, self._film, self._measurement = store, film, measurement
 
     def reach(self, point_px: Pair) -> None:
         self._measurement.end_px = point_px
@@ -40,7 +40,7 @@ class _Measuring(Stroke):
             self._film.measurements.append(self._measurement)
 
     def finish(self) -> None:
-        Measurements.of(self._exam).keep(self._film, self._film.measurements)
+        self._store.keep(self._film, self._film.measurements)
 
 
 class _Boxing(Stroke):
@@ -57,13 +57,14 @@ class _Boxing(Stroke):
             self._keep(self.box_px)
 
 
-def begin_stroke(exam: Exam, film: Film, to_stored: QTransform, at: QPointF) -> Stroke | None:
+def begin_stroke(
+    exam: Exam, measurements: Measurements, film: Film, to_stored: QTransform, at: QPointF
+) -> Stroke | None:
     """None if the drag is to pan."""
     tool, start = exam.display.tool, (to_stored.map(at).x(), to_stored.map(at).y())
     if tool in (Tool.RULER, Tool.ELLIPSE):
-        return _Measuring(
-            exam, film, Measurement(start, start, tool is Tool.ELLIPSE, film.mammogram.spacing)
-        )
+        begun = Measurement(start, start, tool is Tool.ELLIPSE, film.mammogram.spacing)
+        return _Measuring(measurements, film, begun)
     if tool is Tool.MARK:
         return _Boxing(film, partial(_between, start), partial(marking.draw, exam, film))
     if exam.display.grid or not (box := marking.selected_box(exam, film)):

@@ -17,6 +17,7 @@ from app.reading.film import Film
 from app.reading.image_menu import image_menu
 from app.reading.lettering import MARGIN_PX, draw_block
 from app.reading.marks import Mark, marks
+from app.reading.measuring import Measurements
 from app.reading.models.heat import heat_source
 from app.reading.overlays import Overlays
 from app.reading.picture import Picture
@@ -42,9 +43,11 @@ class _Drag:
 
 
 class Viewport(QWidget):
-    def __init__(self, exam: Exam, player: Player, parent: QWidget) -> None:
+    def __init__(
+        self, exam: Exam, player: Player, measurements: Measurements, parent: QWidget
+    ) -> None:
         super().__init__(parent)
-        self._exam, self._player = exam, player
+        self._exam, self._player, self._measurements = exam, player, measurements
         self.slot, self._is_singled_out = Slot("", None), False
         self.trial_mask: BreastMask | None = None
         """Shown in place of the film's own while its threshold is being dragged."""
@@ -164,8 +167,8 @@ class Viewport(QWidget):
             self._exam.choose(self.slot.image)
         self._drag = _Drag(event.position(), event.position(), self.film)
         if (film := self.film) and event.button() == Qt.MouseButton.LeftButton:
-            to_stored = self.to_viewport(film).inverted()[0]
-            self._drag.stroke = begin_stroke(self._exam, film, to_stored, event.position())
+            to_stored, at = self.to_viewport(film).inverted()[0], event.position()
+            self._drag.stroke = begin_stroke(self._exam, self._measurements, film, to_stored, at)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._exam.display.grid or event.button() != Qt.MouseButton.LeftButton:
@@ -201,14 +204,14 @@ class Viewport(QWidget):
             drag.stroke.finish()
         if not drag or drag.has_moved or not film or film is not drag.film:
             return
-        box_px = self._tile_at(film, drag.start)
+        at_px, box_px = self._stored(film, drag.start), self._tile_at(film, drag.start)
         if event.button() == Qt.MouseButton.RightButton:
-            menu = image_menu(self, self._exam, film, self._stored(film, drag.start), box_px)
+            menu = image_menu(self, self._exam, self._measurements, film, at_px, box_px)
             menu.popup(event.globalPosition().toPoint())
         elif event.button() == Qt.MouseButton.LeftButton and box_px:
             self._exam.flag(film, box_px, None if box_px in film.flags else Reason.UNSTATED)
         elif event.button() == Qt.MouseButton.LeftButton:
-            select_at(self._exam, film, self._stored(film, drag.start), self.marks)
+            select_at(self._exam, film, at_px, self.marks)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         film = self.film
