@@ -91,5 +91,6 @@ def hand_out(pictures: dict[Film, Picture]) -> None:
 
 def _blacken_around(painter: QPainter, covered: QRect) -> None:
     """To blacken what is then covered would take a tenth of a frame's time."""
-    for rect in QRegion(painter.window()).subtracted(QRegion(covered)):
+    around = QRegion(painter.window()).subtracted(QRegion(covered))
+    for rect in around:  # type: ignore[attr-defined]  # the stubs omit that it is a sequence
         painter.fillRect(rect, Qt.GlobalColor.black)
