@@ -255,6 +255,7 @@ def test_a_new_threshold_leaves_no_unseen_mark_to_accept(reader, draft):
 
 def test_next_finding_goes_on_past_an_accepted_mark(reader, tmp_path):
     reader.open(*write_exam(tmp_path)[:2])
+    reader.exam.show(weak_findings=True)  # a phantom may score below the operating point
     reader.press("H", "N", "Y")
     count = len(marks(reader.exam))
     reader.press(*"N" * (count + 1))
