@@ -72,7 +72,9 @@ class BreastMask:
 
     def with_threshold(self, threshold: int | None) -> BreastMask:
         """The mask at the reader's threshold or, given None, at the automatic one."""
-        return _mask(self.grey, self.stored_shape, threshold)
+        if threshold is None:
+            return _automatic(self.grey, self.stored_shape)
+        return _above(threshold, self.grey, self.stored_shape, self.triangle, self.has_background)
 
     def at_size(self, rows: int, columns: int) -> np.ndarray:
         """The mask as 0 and 255, with a smooth edge at any size."""
@@ -98,29 +100,35 @@ class BreastMask:
 def find_breast(grey: np.ndarray) -> BreastMask:
     """The breast in an 8-bit picture."""
     small = cv2.medianBlur(shrink_to(grey, WORKING_PX), 3)
-    return _mask(small, (grey.shape[0], grey.shape[1]), None)
+    return _automatic(small, (grey.shape[0], grey.shape[1]))
 
 
-def _mask(small: np.ndarray, stored_shape: tuple[int, int], threshold: int | None) -> BreastMask:
-    film = _film(small)
-    found = _background_triangle(small, film)
-    contrast = _contrast(found)
-
-    def above(level: int, has_background: bool) -> BreastMask:
-        thresholded = small > level
-        solid = _Solid.of(thresholded & ~_frames(small, film))
-        return BreastMask(
-            stored_shape, small, found, level, thresholded, solid, solid.largest(), has_background
+def _automatic(small: np.ndarray, stored_shape: tuple[int, int]) -> BreastMask:
+    found = _background_triangle(small)
+    if contrast := _contrast(found):
+        level = found.threshold + round(HALO_SHARE * contrast)
+        mask = _above(level, small, stored_shape, found, has_background=True)
+        # In a crop, a clip or the film's frame can outshine the tissue, which then passes for air.
+        is_outshone = found.peak > DARKEST_TISSUE and (
+            mask.region.mean() < SMALLEST_SHARE or np.median(small[mask.region]) > WHITE
         )
+        if not is_outshone:
+            return mask
+    return _above(0, small, stored_shape, found, has_background=False)
 
-    if threshold is not None or not contrast:
-        return above(threshold or 0, contrast > 0)
-    mask = above(found.threshold + round(HALO_SHARE * contrast), True)
-    # In a crop, a clip or the film's frame can outshine the tissue, which then passes for air.
-    is_outshone = found.peak > DARKEST_TISSUE and (
-        mask.region.mean() < SMALLEST_SHARE or np.median(small[mask.region]) > WHITE
+
+def _above(
+    level: int,
+    small: np.ndarray,
+    stored_shape: tuple[int, int],
+    found: Triangle,
+    has_background: bool,
+) -> BreastMask:
+    thresholded = small > level
+    solid = _Solid.of(thresholded & ~_frames(small))
+    return BreastMask(
+        stored_shape, small, found, level, thresholded, solid, solid.largest(), has_background
     )
-    return above(0, False) if is_outshone else mask
 
 
 def _film(small: np.ndarray) -> tuple[slice, slice]:
@@ -132,13 +140,13 @@ def _film(small: np.ndarray) -> tuple[slice, slice]:
     return slice(y, y + height), slice(x, x + width)
 
 
-def _background_triangle(small: np.ndarray, film: tuple[slice, slice]) -> Triangle:
+def _background_triangle(small: np.ndarray) -> Triangle:
     """The triangle on the background that borders the breast.
 
     The tallest peak may be a black margin. Then what it leaves still holds a flat dark plateau,
     the film's own background, and the triangle is drawn again from there.
     """
-    found = triangle(small, otsu(small[film]))
+    found = triangle(small, otsu(small[_film(small)]))
     while (region := _Solid.of(bright := small > found.threshold).largest() & bright).any():
         levels = small[region]
         inner = triangle(levels, otsu(levels))
@@ -175,9 +183,9 @@ def _contrast(found: Triangle) -> float:
     return contrast if is_dark and is_narrow else 0
 
 
-def _frames(small: np.ndarray, film: tuple[slice, slice]) -> np.ndarray:
+def _frames(small: np.ndarray) -> np.ndarray:
     """Thin bright bands along the film's edges."""
-    frames = np.zeros(small.shape, bool)
+    frames, film = np.zeros(small.shape, bool), _film(small)
     depth = max(1, round(FRAME_SHARE * max(small.shape)))
     for turns in range(4):
         picture, marked = np.rot90(small[film], turns), np.rot90(frames[film], turns)

@@ -50,6 +50,14 @@ def test_a_spot_view_is_all_breast():
     assert mask.problem is None
 
 
+def test_a_crop_with_a_clip_stays_a_crop_at_the_readers_threshold():
+    grey = np.random.default_rng(0).normal(90, 3, (300, 300)).astype(np.uint8)
+    grey[100:170, 100:170] = 255
+    mask = find_breast(grey).with_threshold(10)
+    assert (mask.has_background, mask.problem) == (False, None)
+    assert mask.region.all()
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 900), (300, 300)])
 def test_a_blank_picture_fails_and_says_so(shape):
     assert find_breast(np.zeros(shape, np.uint8)).problem == "no breast was found"
