@@ -1,5 +1,6 @@
 """A pydicom decoder plugin on imagecodecs, which releases the GIL and reads 12-bit JPEG."""
 
+import math
 import os
 import struct
 from collections.abc import Callable
@@ -69,14 +70,16 @@ def _decode_rle(source: bytes, shape: tuple[int, int, int, int]) -> memoryview:
 
     Interleaving them afterwards is twice as fast as `dicomrle_decode`, which does so as it goes.
     """
-    planes = np.empty(shape, np.uint8)
+    pixels = math.prod(shape[2:])
+    # Some encoders pad an odd number of pixels before they pack it, not after.
+    planes = np.empty((*shape[:2], pixels + pixels % 2), np.uint8)
     count, *starts = struct.unpack_from("<16L", source)
     segments = pairwise((*starts[:count], len(source)))
     for plane, (start, end) in zip(chain(*planes), segments, strict=True):
         segment = memoryview(source)[start:end]
-        if len(imagecodecs.packbits_decode(segment, out=plane.data.cast("B"))) < plane.size:
+        if len(imagecodecs.packbits_decode(segment, out=plane.data)) < pixels:
             raise ValueError(_ENDS_EARLY)
-    return cv2.merge([*chain(*planes[:, ::-1])]).data.cast("B")
+    return cv2.merge([*chain(*planes[:, ::-1, :pixels].reshape(shape))]).data.cast("B")
 
 
 for _syntax in SYNTAXES:

@@ -65,6 +65,15 @@ def test_rle_in_colour(tmp_path):
     assert np.array_equal(pixel_array(dataset, decoding_plugin=PLUGIN), colours)
 
 
+def test_rle_that_was_padded_before_it_was_packed(tmp_path):
+    odd = DEEP[:49, :51]
+    planes = (each.astype(np.uint8).tobytes() + b"\0" for each in np.divmod(odd, 256))
+    high, low = map(imagecodecs.packbits_encode, planes)
+    stream = struct.pack("<16L", 2, 64, 64 + len(high), *[0] * 13) + high + low
+    path = write_dicom(tmp_path / "a", odd, uid.RLELossless, lambda _: stream)
+    assert np.array_equal(pixels_of(path), odd)
+
+
 @pytest.mark.parametrize("short", [0, 1])
 def test_rle_with_a_short_segment_is_refused(tmp_path, short):
     segments = [imagecodecs.packbits_encode(bytes(DEEP.size - 9 * (n == short))) for n in (0, 1)]
