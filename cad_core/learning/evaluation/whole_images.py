@@ -77,12 +77,15 @@ def image_section(outcomes: Sequence[Outcome], point: float, kind: Kind = "mass"
 
 
 def found_tables(outcomes: Sequence[Outcome], point: float) -> dict[str, dict[str, Any]]:
-    groups: dict[str, Callable[[Outcome, int], str]] = {
-        "pathology": lambda each, i: _pathology(each.case.lesions[i].malignant),
-        "density": lambda each, _: each.case.density,
-        "size": lambda each, i: next(name for name, top in SIZE_BANDS_MM if each.sizes_mm[i] < top),
+    hits = [best >= point for each in outcomes for best in each.lesion_scores]
+    cancers = [lesion.malignant for each in outcomes for lesion in each.case.lesions]
+    densities = [each.case.density for each in outcomes for _ in each.case.lesions]
+    sizes_mm = [size_mm for each in outcomes for size_mm in each.sizes_mm]
+    return {
+        "found_by_pathology": _found_by(cancers, hits, _pathology),
+        "found_by_density": _found_by(densities, hits, str),
+        "found_by_size": _found_by(sizes_mm, hits, _size_band),
     }
-    return {f"found_by_{name}": _found_by(outcomes, point, group) for name, group in groups.items()}
 
 
 def branch_table(
@@ -117,11 +120,13 @@ def _pathology(malignant: bool) -> str:
     return "malignant" if malignant else "benign"
 
 
-def _found_by(
-    outcomes: Sequence[Outcome], score: float, group: Callable[[Outcome, int], str]
-) -> dict[str, str]:
+def _size_band(size_mm: float) -> str:
+    return next(name for name, top_mm in SIZE_BANDS_MM if size_mm < top_mm)
+
+
+def _found_by[T](values: list[T], hits: list[bool], group: Callable[[T], str]) -> dict[str, str]:
+    """In the order of the lesions' values, not of the groups' names."""
     found = defaultdict(list)
-    for each in outcomes:
-        for index, best in enumerate(each.lesion_scores):
-            found[group(each, index)].append(best >= score)
-    return {name: f"{sum(hits)}/{len(hits)}" for name, hits in sorted(found.items()) if name}
+    for value, hit in sorted(zip(values, hits, strict=True)):
+        found[group(value)].append(hit)
+    return {name: f"{sum(own)}/{len(own)}" for name, own in found.items() if name}

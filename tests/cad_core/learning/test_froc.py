@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 from cad_core.curation.cases import Case, Lesion
@@ -6,6 +7,7 @@ from cad_core.imaging.header import Spacing
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.findings import Finding
 from cad_core.learning.evaluation.froc import Outcome, breast_pairs, summarise
+from cad_core.learning.evaluation.whole_images import found_tables
 
 BOX = Box(0, 0, 10, 10)
 
@@ -32,3 +34,11 @@ def test_figures_worked_by_hand():
 
 def test_a_patient_drawn_twice_counts_twice():
     assert breast_pairs(OUTCOMES + OUTCOMES[:2]) == [(True, 0.8), (False, 0.375), (True, 0.8)]
+
+
+def test_sizes_are_listed_from_the_smallest():
+    sized = [replace(o, sizes_mm=[mm]) for o, mm in zip(OUTCOMES, (30, 20, 9, 14), strict=True)]
+    tables = found_tables(sized, 0.25)
+    by_size = [("under 15 mm", "1/2"), ("15 to 25 mm", "1/1"), ("over 25 mm", "1/1")]
+    assert list(tables["found_by_size"].items()) == by_size
+    assert tables["found_by_pathology"] == {"benign": "1/2", "malignant": "2/2"}
