@@ -31,12 +31,16 @@ class Tokens(layers.Layer):
 
 
 def build(settings: Settings, size_px: int, classes: int) -> keras.Model:
-    """With random weights. The triple CNN's own chances are followed by each branch's."""
+    """Untrained. The triple CNN's own chances are followed by each branch's."""
     patch = keras.Input((size_px, size_px, 1))
 
     def chances(name: str) -> Tensor:
         features = _NETWORKS[name](patch, settings.shapes[name], name, settings)
-        return layers.Dense(classes, "softmax", dtype="float32", name=f"{name}_classes")(features)
+        # From zero it starts with even chances. Random weights would start it worse than guessing.
+        last = layers.Dense(
+            classes, "softmax", kernel_initializer="zeros", dtype="float32", name=f"{name}_classes"
+        )
+        return last(features)
 
     if settings.architecture == "triple-cnn":
         opinions = layers.Concatenate(dtype="float32")([chances(name) for name in BRANCHES])

@@ -45,6 +45,12 @@ def test_published_parameter_counts(preset, classes, total, fixed):
     assert (count(model.weights), count(model.non_trainable_weights)) == (total, fixed)
 
 
+def test_an_untrained_classifier_gives_even_chances():
+    model = build(PRESETS["scratch-cnn/five-class"], 100, 5)
+    patches = np.random.default_rng(0).random((4, 100, 100, 1), "f4")
+    assert np.array(model(patches, training=True)) == pytest.approx(np.full((4, 5), 0.2))
+
+
 def test_the_triple_joins_its_branches_and_gives_their_opinions():
     model = build(PRESETS["triple-cnn/five-class-augmented"], 100, 5)
     assert count(model.weights) == 42_144 + 54_442_693 + 21_243_517 + 15 * 5 + 5
