@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sqlite3
 import uuid
@@ -61,7 +62,7 @@ def staged(target: Path, private: bool = False, aside: Path | None = None) -> It
     With `private` it is a file, and it and any new folders above it are for their owner alone.
     What was at `target` is moved to `aside`, if that is given.
     """
-    draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}{DRAFT_SUFFIX}")
+    draft = target.with_name(f"{_draft_prefix(target)}{uuid.uuid4().hex[:8]}{DRAFT_SUFFIX}")
     try:
         make_folder(target.parent, private)
         if private:
@@ -84,6 +85,12 @@ def staged(target: Path, private: bool = False, aside: Path | None = None) -> It
             draft.unlink()
 
 
+def drafts_of(target: Path) -> list[Path]:
+    """What `staged` is writing for it, or was when it was killed."""
+    name = re.compile(rf"{re.escape(_draft_prefix(target))}\w+{re.escape(DRAFT_SUFFIX)}")
+    return [each for each in target.parent.glob(f".*{DRAFT_SUFFIX}") if name.fullmatch(each.name)]
+
+
 def make_folder(folder: Path, private: bool) -> Path:
     """With its parents. Those that are there keep their permissions."""
     for each in (*reversed(folder.parents), folder):
@@ -96,6 +103,10 @@ def make_folder(folder: Path, private: bool) -> Path:
 def refuse_occupied(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise MammoscopeError(f"{folder} is there already: give a new or empty folder")
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{target.name[:80]}."
 
 
 def _sync(path: Path) -> None:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from cad_core.curation.cases import Case, read_cases
 from cad_core.curation.crops import Crop, read_crops, read_views
-from cad_core.curation.storage import refuse_occupied, staged
+from cad_core.curation.storage import drafts_of, refuse_occupied, staged
 from cad_core.errors import MammoscopeError
 from cad_core.inference.pack import MANIFEST_FILE, Pack
 from cad_core.learning.catalogue import ARCHITECTURES, DETECTOR_STEPS, Settings, defaults
@@ -60,9 +60,8 @@ class _Work:
         validation: Collection[Patient],
     ) -> Pack:
         """It appears whole or not at all."""
-        for leftover in out.parent.glob(".*.partial"):
-            if leftover.name.startswith(f".{out.name[:80]}.") and leftover.is_dir():
-                shutil.rmtree(leftover)
+        for leftover in filter(Path.is_dir, drafts_of(out)):
+            shutil.rmtree(leftover)
         with staged(out) as draft:
             seen = rosters(training, validation, self.job.is_public)
             manifest = replace(export(draft).manifest, name=out.name, patients=seen)

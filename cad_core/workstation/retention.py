@@ -1,7 +1,6 @@
 """Letting go of patient data: by age, by size, and on request."""
 
 import contextlib
-import glob
 import math
 import shutil
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from cad_core.curation.log import LOG_NAME, DecisionLog
 from cad_core.curation.removal import Holdings
-from cad_core.curation.storage import DRAFT_SUFFIX
+from cad_core.curation.storage import DRAFT_SUFFIX, drafts_of
 from cad_core.errors import UnreadableFile
 from cad_core.imaging.files import scan
 from cad_core.imaging.mammogram import load
@@ -47,8 +46,7 @@ def trim(home: Path, retention: Retention, in_use: Collection[str] = ()) -> None
     # A parcel with no label was cut short by a crash.
     _trim(outbox.folder, math.inf, 1, lambda folder: folder in outbox.labelled_folders())
     # So was a draft, such as half a restored backup beside the data folder.
-    beside = home.parent.glob(f".{glob.escape(home.name)}.*{DRAFT_SUFFIX}")
-    for draft in (*beside, *home.rglob(f".*{DRAFT_SUFFIX}")):
+    for draft in (*drafts_of(home), *home.rglob(f".*{DRAFT_SUFFIX}")):
         with contextlib.suppress(FileNotFoundError):
             if time.time() - draft.stat().st_mtime > _DRAFT_DAYS * _DAY_S:
                 _delete(draft)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from cad_core.curation.storage import staged
+from cad_core.curation.storage import drafts_of, staged
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="permissions and folder handles")
 
@@ -25,3 +25,10 @@ def test_a_folder_is_on_disk_with_its_files_and_its_name(tmp_path, monkeypatch):
         (draft / "file").touch()
     assert synced == {each.stat().st_ino for each in (tmp_path, *tmp_path.rglob("*"))}
     assert len(synced) == 4
+
+
+def test_a_draft_is_not_taken_for_that_of_a_shorter_name(tmp_path):
+    with staged(tmp_path / "model[1].v2") as draft:
+        draft.mkdir()
+        assert drafts_of(tmp_path / "model[1].v2") == [draft]
+        assert drafts_of(tmp_path / "model[1]") == []
