@@ -53,7 +53,7 @@ class Canvas:
 
     @property
     def box(self) -> Box:
-        return Box(0, 0, *self.codes.shape[::-1])
+        return Box.of(self.codes)
 
     def stored(self, box: Box) -> Box:
         across, down, _ = self.to_canvas.diagonal().tolist()

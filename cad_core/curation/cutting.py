@@ -186,7 +186,7 @@ def _other_tissue(
     random: np.random.Generator,
 ) -> list[Box]:
     margin_px = MARGIN_MM / canvas.spacing_mm
-    keep_clear = [placement.grown(each.box, margin_px, margin_px) for each in lesions]
+    keep_clear = [each.box.grown(margin_px, margin_px) for each in lesions]
     if recipe.method == "context" and wanted_shares:
         return placement.matched_normals(
             canvas.breast, keep_clear, recipe.size_px, wanted_shares, random

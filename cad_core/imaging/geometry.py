@@ -1,6 +1,7 @@
 """Boxes, and the eight ways to turn and mirror a picture."""
 
 import itertools
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,6 +23,10 @@ class Box(NamedTuple):
         array = np.asarray(points)
         return cls(*array.min(axis=0).tolist(), *np.ptp(array, axis=0).tolist())
 
+    @classmethod
+    def of(cls, picture: np.ndarray) -> Box:
+        return cls(0, 0, picture.shape[1], picture.shape[0])
+
     @property
     def corners(self) -> list[tuple[float, float]]:
         """Clockwise from the top left."""
@@ -41,6 +46,9 @@ class Box(NamedTuple):
         right = min(self.x + self.width, other.x + other.width)
         bottom = min(self.y + self.height, other.y + other.height)
         return Box(x, y, max(0, right - x), max(0, bottom - y))
+
+    def grown(self, across: float, down: float) -> Box:
+        return Box(self.x - across, self.y - down, self.width + 2 * across, self.height + 2 * down)
 
     def transformed(self, matrix: np.ndarray) -> Box:
         """Under a 3x3 matrix that keeps boxes upright."""
@@ -65,6 +73,30 @@ class Box(NamedTuple):
         """Rows and columns, to index a picture with."""
         rows, columns = (slice(max(0, each.start), max(0, each.stop)) for each in self.edges)
         return rows, columns
+
+
+class Overlay(ABC):
+    """An array laid over a box of the stored image, at a scale of its own."""
+
+    @property
+    @abstractmethod
+    def _cover(self) -> tuple[np.ndarray, Box]: ...
+
+    @property
+    def stored_px(self) -> tuple[float, float]:
+        """Stored pixels to one of its own, along x and y."""
+        array, extent = self._cover
+        return extent.width / array.shape[1], extent.height / array.shape[0]
+
+    def to_stored(self, box: Box) -> Box:
+        (step_x, step_y), (_, extent) = self.stored_px, self._cover
+        x, y = extent.x + box.x * step_x, extent.y + box.y * step_y
+        return Box(x, y, box.width * step_x, box.height * step_y)
+
+    def from_stored(self, box_px: Box) -> Box:
+        (step_x, step_y), (_, extent) = self.stored_px, self._cover
+        x, y = (box_px.x - extent.x) / step_x, (box_px.y - extent.y) / step_y
+        return Box(x, y, box_px.width / step_x, box_px.height / step_y)
 
 
 @dataclass(frozen=True)

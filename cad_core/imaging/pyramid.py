@@ -71,7 +71,7 @@ class Pyramid:
         part = Box(
             math.floor(x) - 2, math.floor(y) - 2, math.ceil(width) + 5, math.ceil(height) + 5
         )
-        part = part.overlap(Box(0, 0, *self._codes[level].shape[::-1]))
+        part = part.overlap(Box.of(self._codes[level]))
         down, across = part.transformed(to_screen).edges
         rows, columns = len(down), len(across)
         if not rows or not columns:

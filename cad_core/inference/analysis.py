@@ -121,7 +121,7 @@ def analyze(
                 coarse and (coarse[0][own], coarse[1]),
             )
     maps, *opinions = voices
-    findings = find_lesions(maps, Box(0, 0, header.columns, header.rows), spacing)
+    findings = find_lesions(maps, Box.of(mammogram.codes), spacing)
     by_branch = dict(zip(manifest.branches, opinions, strict=True))
     return Analysis(spacing, None, maps, findings, by_branch, misfits)
 

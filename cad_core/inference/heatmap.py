@@ -62,7 +62,7 @@ def over_picture(grey: np.ndarray, maps: Sequence[ScoreMap]) -> np.ndarray:
     picture, heat = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), heat_picture(maps, Heat.LESION)
     x, y, width, height = (each / _FINER for each in cv2.boundingRect(heat[..., 3]))
     warm_px = Box(*map(round, maps[0].to_stored(Box(x - 1, y - 1, width + 2, height + 2))))
-    warm_px = warm_px.overlap(Box(0, 0, *grey.shape[::-1]))
+    warm_px = warm_px.overlap(Box.of(grey))
     if width and warm_px.area:
         under = picture[warm_px.slices]
         rgba = regrid(heat, maps[0].extent_px, warm_px, under.shape[:2])

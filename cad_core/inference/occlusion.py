@@ -89,9 +89,8 @@ def explain(
         )
         for each in scores
     )
-    step_x, step_y = image.stored_px
-    x, y = image.box_px.x + (left + inset) * step_x, image.box_px.y + (top + inset) * step_y
-    return Explanation(Box(x, y, probed * step_x, probed * step_y), lesion, malignancy)
+    extent_px = image.to_stored(Box(left + inset, top + inset, probed, probed))
+    return Explanation(extent_px, lesion, malignancy)
 
 
 def _sides(box: Box, tiling: Tiling) -> tuple[int, int]:

@@ -29,7 +29,7 @@ def opinions(analyses: Mapping[Sweep, Analysis], box_px: Box) -> Iterator[Opinio
         voices = {"": analysis.maps, **analysis.opinions}
         for of_one_kind in zip(*voices.values(), strict=True):
             for branch, scores in zip(voices, of_one_kind, strict=True):
-                score = float(scores.lesion[scores.cells(box_px)].max(initial=0))
+                score = scores.peak_in(box_px)
                 malignancy = score * scores.malignancy_in(box_px)
                 if not branch and (finding := own.get(scores.kind)):
                     score, malignancy = finding.score, finding.malignancy

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cad_core.imaging.geometry import Box
+from cad_core.imaging.geometry import Box, Overlay
 from cad_core.imaging.header import Header, Spacing
 from cad_core.imaging.resample import resize
 from cad_core.inference.detail import fine_detail
@@ -21,7 +21,7 @@ CLAHE_TILE_PX, CLAHE_CLIP = 32, 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Standardised:
+class Standardised(Overlay):
     """The breast's bounding box at a model's scale, and in its units of brightness."""
 
     pixels: np.ndarray
@@ -32,15 +32,8 @@ class Standardised:
     """The part of the stored image that `pixels` covers."""
 
     @property
-    def stored_px(self) -> tuple[float, float]:
-        """Stored pixels to one of these, along x and y."""
-        rows, columns = self.pixels.shape
-        return self.box_px.width / columns, self.box_px.height / rows
-
-    def from_stored(self, box_px: Box) -> Box:
-        step_x, step_y = self.stored_px
-        x, y = (box_px.x - self.box_px.x) / step_x, (box_px.y - self.box_px.y) / step_y
-        return Box(x, y, box_px.width / step_x, box_px.height / step_y)
+    def _cover(self) -> tuple[np.ndarray, Box]:
+        return self.pixels, self.box_px
 
 
 def model_spacing(header: Header, mask: BreastMask, given_mm: float | None = None) -> Spacing:

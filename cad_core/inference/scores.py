@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cad_core.imaging.geometry import Box
+from cad_core.imaging.geometry import Box, Overlay
 from cad_core.inference.manifest import Calibration, Kind, Look, ScoreClass
 
 MAP_CELL_MM = 1.0
@@ -16,7 +16,7 @@ _EPSILON = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class ScoreMap:
+class ScoreMap(Overlay):
     kind: Kind
     lesion: np.ndarray
     """The chance of a lesion of this kind."""
@@ -32,21 +32,16 @@ class ScoreMap:
         return self.lesion * self.malignancy
 
     @property
-    def stored_px(self) -> tuple[float, float]:
-        """Stored pixels to one map cell, along x and y."""
-        rows, columns = self.lesion.shape
-        return self.extent_px.width / columns, self.extent_px.height / rows
-
-    def to_stored(self, cells: Box) -> Box:
-        step_x, step_y = self.stored_px
-        x, y = self.extent_px.x + cells.x * step_x, self.extent_px.y + cells.y * step_y
-        return Box(x, y, cells.width * step_x, cells.height * step_y)
+    def _cover(self) -> tuple[np.ndarray, Box]:
+        return self.lesion, self.extent_px
 
     def cells(self, box_px: Box) -> tuple[slice, slice]:
         """The rows and columns of the maps under a stored box."""
-        step_x, step_y = self.stored_px
-        x, y = (box_px.x - self.extent_px.x) / step_x, (box_px.y - self.extent_px.y) / step_y
-        return Box(x, y, max(1, box_px.width / step_x), max(1, box_px.height / step_y)).slices
+        x, y, width, height = self.from_stored(box_px)
+        return Box(x, y, max(1, width), max(1, height)).slices
+
+    def peak_in(self, box_px: Box) -> float:
+        return float(self.lesion[self.cells(box_px)].max(initial=0))
 
     def malignancy_in(self, box_px: Box) -> float:
         """The malignancy map inside a box, weighted by the lesion map."""

@@ -64,14 +64,8 @@ def score_breast(
     assert sums is not None
     trust = _trust(breast, weights.shape, tiling)
     scores = sums * (trust / np.maximum(weights, 1e-12))[..., None]
-    step_x, step_y = image.stored_px
-    extent = Box(
-        image.box_px.x - padding[1][facing.flip_x] * step_x,
-        image.box_px.y - padding[0][facing.flip_y] * step_y,
-        columns * step_x,
-        rows * step_y,
-    )
-    return facing.undo(scores).astype(np.float32), extent
+    canvas_box = Box(-padding[1][facing.flip_x], -padding[0][facing.flip_y], columns, rows)
+    return facing.undo(scores).astype(np.float32), image.to_stored(canvas_box)
 
 
 def _axis(length: int, tiling: Tiling) -> tuple[int, int, range]:

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from cad_core.imaging.geometry import Box
-from cad_core.patches.placement import grown
 
 _HARM = ((0, 0.015, 0.03, 0.08), (0.3, 0.65, 1.15, 1.4))
 """By the share of the patch's side that lies beyond the edge: a hairline spoils no tissue."""
@@ -76,7 +75,7 @@ def _clear_film(grey: np.ndarray) -> float:
         far_sides = np.subtract(grey.shape[::-1], (box.x + box.width, box.y + box.height))
         if min(box.x, box.y, *far_sides) > _SIDE_PX:
             continue
-        near = grey[grown(box, _SIDE_PX, _SIDE_PX).slices]
+        near = grey[box.grown(_SIDE_PX, _SIDE_PX).slices]
         beside = near[(near > 0) & (near < _CLEAR)]
         if np.count_nonzero(beside < _CLEAR - 14) > beside.size / 5:
             best = max(best, np.interp(np.count_nonzero(clear[box.slices]), *_CLEAR_AREA))

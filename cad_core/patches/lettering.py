@@ -7,7 +7,6 @@ import numpy as np
 
 from cad_core.imaging.geometry import Box
 from cad_core.patches.mask import FRAME_SHARE, BreastMask
-from cad_core.patches.placement import grown
 
 WORKING_PX = 1400
 _STROKE_PX = 17
@@ -91,7 +90,7 @@ def _marks(small: np.ndarray, mask: np.ndarray) -> np.ndarray:
     large = [line for line in outlines if max(cv2.boundingRect(line)[2:]) >= _HEIGHT_PX[0]]
     for line in sorted(large, key=len)[-_MOST_MARKS:]:
         box = Box(*cv2.boundingRect(line))
-        near = grown(box, 3, 3).slices
+        near = box.grown(3, 3).slices
         own = np.zeros_like(mask[near])
         cv2.drawContours(own, [line], -1, 1, cv2.FILLED, offset=(-near[1].start, -near[0].start))
         own &= mask[near]
@@ -139,5 +138,5 @@ def _lines(marks: np.ndarray) -> list[Box]:
         if letters >= _LEAST_LETTERS and min(hollow[own].sum(), clear[own].sum()) >= _LEAST_HOLLOW:
             left, top = x[own].min(), y[own].min()
             box = Box(left, top, (x + width)[own].max() - left, (y + height)[own].max() - top)
-            lines.append(grown(box, 3 * tallest, 0.35 * tallest))
+            lines.append(box.grown(3 * tallest, 0.35 * tallest))
     return lines

@@ -13,7 +13,6 @@ import numpy as np
 
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.resample import bright_half, shrink_to
-from cad_core.patches.placement import grown
 from cad_core.patches.threshold import Triangle, otsu, triangle
 
 WORKING_PX = 480
@@ -232,7 +231,7 @@ class _Solid(NamedTuple):
 
 
 def _near(areas: np.ndarray, margin_px: float) -> tuple[slice, slice]:
-    return grown(Box(*cv2.boundingRect(areas.view(np.uint8))), margin_px, margin_px).slices
+    return Box(*cv2.boundingRect(areas.view(np.uint8))).grown(margin_px, margin_px).slices
 
 
 def _without_pinholes(solid: np.ndarray, radius: int) -> np.ndarray:

@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from cad_core.imaging.geometry import Box
-from cad_core.patches.placement import grown
 
 _SMALLEST_RIM_PX, _SMALLEST_AREA_PX = 14, 30
 _THICKEST_PX = 15
@@ -77,7 +76,7 @@ def _small_metal(grey: np.ndarray, steps: np.ndarray) -> float:
         is_small = max(box.width, box.height) < _THICKEST_PX
         # A film's frame is an opaque line too, but it lies along the tissue's edge.
         is_inside = np.count_nonzero(steps[line[:, 1], line[:, 0]]) > 0.6 * len(line)
-        near = grown(box, 1, 1).slices
+        near = box.grown(1, 1).slices
         outline = line - (near[1].start, near[0].start)
         if not ((is_small or is_inside) and (form := _form(grey[near], above[near], outline))):
             continue

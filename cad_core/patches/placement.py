@@ -13,10 +13,6 @@ _OVERHANG = 0.25
 _MOST_OVERLAP = 0.25
 
 
-def grown(box: Box, across: float, down: float) -> Box:
-    return Box(box.x - across, box.y - down, box.width + 2 * across, box.height + 2 * down)
-
-
 def around(lesion: Box, image: Box, size_px: int) -> list[Box]:
     """One patch centred on the lesion, or several spread over a large one; moved, not padded."""
 

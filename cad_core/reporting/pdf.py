@@ -97,7 +97,7 @@ def _key_image(region: Region) -> np.ndarray:
     side = min(*grey.shape, max(2 * box.width, 2 * box.height, max(grey.shape) / 8))
     x, y = np.clip(np.subtract(box.center, side / 2), 0, np.subtract(grey.shape[::-1], side))
     panels = []
-    for part in (Box(0, 0, *grey.shape[::-1]), Box(x, y, side, side)):
+    for part in (Box.of(grey), Box(x, y, side, side)):
         zoom = _KEY_PX / part.height
         small = shrink_to(np.ascontiguousarray(grey[part.slices]), 2 * _KEY_PX)
         size = max(1, round(part.width * zoom)), _KEY_PX

@@ -81,9 +81,9 @@ def score_in_place(
 def _in_box(analysis: Analysis, box_px: Box, manifest: Manifest) -> tuple[np.ndarray, float]:
     chances, strongest = np.zeros(len(manifest.classes)), 0.0
     for scores in analysis.maps:
-        peak = scores.lesion[scores.cells(box_px)].max(initial=0)
-        evened = platt(peak, 1, -float(logit(np.array(scores.operating_point))))
-        malignancy, strongest = scores.malignancy_in(box_px), max(strongest, float(peak))
+        peak = scores.peak_in(box_px)
+        evened = platt(np.array(peak), 1, -float(logit(np.array(scores.operating_point))))
+        malignancy, strongest = scores.malignancy_in(box_px), max(strongest, peak)
         for number, each in enumerate(manifest.classes):
             if each.kind == scores.kind:
                 chances[number] = evened * (malignancy if each.malignant else 1 - malignancy)

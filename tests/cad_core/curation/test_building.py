@@ -16,7 +16,6 @@ from cad_core.curation.sources.source import Source
 from cad_core.curation.splits import place_patients
 from cad_core.errors import Cancelled, MammoscopeError
 from cad_core.imaging.geometry import Box
-from cad_core.patches.placement import grown
 from tests.support import datasets
 from tests.support.datasets import MASS, all_pixels, breast, create, find, own_log, write_picture
 
@@ -38,7 +37,7 @@ def test_context_patches_are_the_image_s_own_pixels_and_normals_keep_clear(datas
         if contents.class_of[row] != "normal":
             assert box.center == MASS.center
         elif source.outlines:
-            assert not box.overlap(grown(MASS, 50, 50)).area
+            assert not box.overlap(MASS.grown(50, 50)).area
 
 
 def test_normals_match_a_lesion_at_the_skin_in_background(tmp_path):
