@@ -1,5 +1,6 @@
 """What a model pack says about itself, as stored in its manifest.json."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -36,9 +37,27 @@ class Tiling(Struct, frozen=True):
     """Scores fade to nothing over this depth under the skin."""
 
     def __post_init__(self) -> None:
-        step = self.shrink_step_px or self.window_px
+        step = self.side_step_px
         if self.stride_px > self.window_px or self.window_px % step or step % self.cell_px:
             raise ValueError("window, stride and cell sizes do not fit together")
+
+    @property
+    def side_step_px(self) -> int:
+        """Every window's sides are multiples of this, so it is the smallest too."""
+        return self.shrink_step_px or self.window_px
+
+    @property
+    def grid_px(self) -> int:
+        """The side of the squares in which the cells of overlapping windows are added up."""
+        return math.gcd(self.cell_px, self.stride_px)
+
+    def side_for(self, length_px: int) -> int:
+        """Of the smallest window that holds this length, or else of the largest."""
+        return min(self.window_px, math.ceil(length_px / self.side_step_px) * self.side_step_px)
+
+    def strides_over(self, length_px: float) -> int:
+        """How often the window must move on to cover this length."""
+        return max(0, math.ceil((length_px - self.window_px) / self.stride_px))
 
 
 class Look(Struct, frozen=True):
@@ -99,3 +118,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
     @property
     def kinds(self) -> tuple[Kind, ...]:
         return tuple(kind for look in self.looks for kind in look.kinds)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.version}"
+
+    def calibration_of(self, kind: Kind) -> Calibration:
+        return self.calibration.get(kind, Calibration())

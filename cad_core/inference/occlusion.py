@@ -14,7 +14,7 @@ from cad_core.errors import MammoscopeError, Progress, no_progress
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.mammogram import Mammogram
 from cad_core.inference.lineup import Sweep
-from cad_core.inference.manifest import Calibration, Kind, Tiling
+from cad_core.inference.manifest import Kind, Tiling
 from cad_core.inference.preprocess import Standardised, model_spacing, standardise
 from cad_core.inference.scores import platt
 from cad_core.inference.tiling import Scorer
@@ -96,8 +96,7 @@ def explain(
 def _sides(box: Box, tiling: Tiling) -> tuple[int, int]:
     """Of the square that is probed, and of the window around it."""
     probed = int(np.clip(SURROUND * max(box.width, box.height), *PROBED_PX))
-    step = tiling.shrink_step_px or tiling.window_px
-    side = min(tiling.window_px, math.ceil((probed + 2 * CONTEXT_PX) / step) * step)
+    side = tiling.side_for(probed + 2 * CONTEXT_PX)
     return min(probed, side), side
 
 
@@ -127,7 +126,7 @@ def _cells(box: Box, cell_px: int) -> tuple[slice, slice]:
 def _pooled(grids: np.ndarray, sweep: Sweep, kind: Kind) -> tuple[np.ndarray, np.ndarray]:
     """Each copy's lesion and malignancy score, from the cells that are strongest uncovered."""
     classes = sweep.pack.manifest.classes
-    calibration = sweep.pack.manifest.calibration.get(kind, Calibration())
+    calibration = sweep.pack.manifest.calibration_of(kind)
     of_kind = [index for index, each in enumerate(classes) if each.kind == kind]
     lesion = grids[..., of_kind].sum(-1).astype(float) + 1e-9
     malignant = grids[..., [index for index in of_kind if classes[index].malignant]].sum(-1)

@@ -52,7 +52,7 @@ class Pack:
 
     @property
     def title(self) -> str:
-        return f"{self.manifest.name} {self.manifest.version}"
+        return self.manifest.title
 
     def graph(self) -> bytes:
         path = self.folder / GRAPH_FILE

@@ -54,8 +54,7 @@ class Runner:
             self.notice = "No GPU was found, so the CPU is used."
         for name, gpu in gpus:
             try:
-                tiling = pack.manifest.looks[0].tiling
-                side = tiling.shrink_step_px or tiling.window_px
+                side = pack.manifest.looks[0].tiling.side_step_px
                 with _GPU_TURN:
                     self._session = _gpu_session(graph, gpu)
                     self._run(np.zeros((1, side, side, 1), np.float32))
@@ -81,7 +80,7 @@ class Runner:
     def prove(self) -> None:
         """Fails unless the graph answers a batch of each look's windows as the manifest says."""
         for look in self.pack.manifest.looks:
-            side = look.tiling.shrink_step_px or look.tiling.window_px
+            side = look.tiling.side_step_px
             count = 2 if 2 * side**2 <= BATCH_PIXELS else 1
             try:
                 self(np.random.default_rng(0).standard_normal((count, side, side, 1), np.float32))

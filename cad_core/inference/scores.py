@@ -1,6 +1,5 @@
 """A model's calibrated opinion of every part of an image."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -62,8 +61,7 @@ def score_maps(
     A coarse look has a say in where lesions are, but not in their malignancy: it misses margins.
     """
     maps = []
-    tiling = look.tiling
-    cell_mm = math.gcd(tiling.cell_px, tiling.stride_px) * tiling.mm_per_px
+    cell_mm = look.tiling.grid_px * look.tiling.mm_per_px
     fineness = int(np.clip(round(cell_mm / MAP_CELL_MM), 1, 8))
     for kind in look.kinds:
         calibration = calibrations.get(kind, Calibration())

@@ -1,7 +1,6 @@
 """The one tiler: runs any window-to-grid model over a whole breast."""
 
 import itertools
-import math
 from collections.abc import Callable
 
 import cv2
@@ -33,7 +32,7 @@ def score_breast(
     image: Standardised, scorer: Scorer, tiling: Tiling, progress: Progress = no_progress
 ) -> tuple[np.ndarray, Box]:
     """Class scores on an even grid, and the stored box that it covers."""
-    cell_px = math.gcd(tiling.cell_px, tiling.stride_px)
+    cell_px = tiling.grid_px
     (height, rows, tops), (width, columns, lefts) = (_axis(n, tiling) for n in image.pixels.shape)
     # The breast always faces the same way, so a mirrored file gives the very same scores.
     facing = _facing(image.breast)
@@ -70,10 +69,8 @@ def score_breast(
 
 def _axis(length: int, tiling: Tiling) -> tuple[int, int, range]:
     """Along one side: the window's length, the canvas's, and where the windows start."""
-    needed, window = length + 2 * MARGIN_PX, tiling.window_px
-    if step := tiling.shrink_step_px:
-        window = min(window, math.ceil(needed / step) * step)
-    last = max(0, math.ceil((needed - window) / tiling.stride_px)) * tiling.stride_px
+    needed = length + 2 * MARGIN_PX
+    window, last = tiling.side_for(needed), tiling.strides_over(needed) * tiling.stride_px
     return window, last + window, range(0, last + 1, tiling.stride_px)
 
 

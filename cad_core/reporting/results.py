@@ -51,7 +51,7 @@ class Results:
     @property
     def title(self) -> str:
         if isinstance(self.author, Manifest):
-            return f"Model output: {self.author.name} {self.author.version}"
+            return f"Model output: {self.author.title}"
         return "Mammography report" if self.author.signature else "Draft report, not signed"
 
 
@@ -74,10 +74,9 @@ def model_results(study: Study, analyses: Mapping[Header, Analysis], model: Mani
     """The marks above the operating point, and what became of every image."""
     found = [(image, each) for image in analyses for each in analyses[image].findings if each.shown]
     found.sort(key=lambda pair: -pair[1].score)
-    title = f"{model.name} {model.version}"
-    origin = f"Marked by model {title}"
+    origin = f"Marked by model {model.title}"
     regions = tuple(
-        Region(number, image, 0, finding.box_px, finding.kind, origin, finding, title)
+        Region(number, image, 0, finding.box_px, finding.kind, origin, finding, model.title)
         for number, (image, finding) in enumerate(found, 1)
     )
     # By path: the reader may have given an image another side or view than the study's.

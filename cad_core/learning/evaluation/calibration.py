@@ -1,6 +1,7 @@
 """Setting a pack's calibration and operating point from validation data."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -27,9 +28,7 @@ def calibrate(
 ) -> Manifest:
     """The manifest with its calibration and results for one kind, which is that of the lesions."""
 
-    def having(calibration: Calibration) -> Manifest:
-        return replace(manifest, calibration={**manifest.calibration, kind: calibration})
-
+    having = partial(_having, manifest, kind)
     raw = read_all(cases, scorer, having(Calibration()), kind=kind)
     fitted = Calibration(fit_platt(froc.mark_pairs(raw)), fit_platt(froc.lesion_pairs(raw)))
     outcomes = read_all(cases, scorer, having(fitted), kind=kind)
@@ -44,14 +43,12 @@ def calibrate_on_crops(
 ) -> Manifest:
     """For calcifications. The whole views add the false marks that crops are too small to show."""
 
-    def having(calibration: Calibration) -> Manifest:
-        return replace(manifest, calibration={**manifest.calibration, "calcification": calibration})
+    having, cases = partial(_having, manifest, "calcification"), [view.case() for view in views]
 
     def read(calibration: Calibration) -> tuple[list[froc.Outcome], list[froc.Outcome]]:
-        cases, own = [view.case() for view in views], having(calibration)
-        return read_crops_with(crops, scorer, own), read_all(
-            cases, scorer, own, kind="calcification"
-        )
+        own = having(calibration)
+        on_crops = read_crops_with(crops, scorer, own)
+        return on_crops, read_all(cases, scorer, own, kind="calcification")
 
     on_crops, on_views = read(Calibration())
     marks, grades = froc.mark_pairs(on_crops + on_views), froc.lesion_pairs(on_crops)
@@ -84,3 +81,7 @@ def fit_platt(pairs: list[tuple[bool, float]]) -> tuple[float, float]:
     fit = LogisticRegression().fit(logit(np.array(chances))[:, None], truths)
     slope, intercept = round(fit.coef_.item(), 4), round(fit.intercept_.item(), 4)
     return (slope, intercept) if slope > 0 else (1.0, 0.0)
+
+
+def _having(manifest: Manifest, kind: Kind, calibration: Calibration) -> Manifest:
+    return replace(manifest, calibration={**manifest.calibration, kind: calibration})

@@ -13,7 +13,7 @@ from cad_core.curation.recipe import FOLDS
 from cad_core.curation.sources.find import patient_key
 from cad_core.curation.tables import read_table
 from cad_core.errors import MammoscopeError, Progress, no_progress
-from cad_core.inference.manifest import Calibration, Kind
+from cad_core.inference.manifest import Kind
 from cad_core.inference.pack import Pack
 from cad_core.inference.runner import DeviceChoice, Runner
 from cad_core.learning import tasks
@@ -58,7 +58,8 @@ def measure(packs: Sequence[Pack], request: Request) -> Result:
         crops = _some(crops, request.most_images)
         patients |= {Patient(crop.patient) for crop in crops}
         outcomes = read_crops_with(crops, runner, pack.manifest, request.progress)
-        sections["calcification"] = crop_section(outcomes, _point(runner, "calcification"))
+        point = pack.manifest.calibration_of("calcification").operating_point
+        sections["calcification"] = crop_section(outcomes, point)
     return _result(
         packs,
         request,
@@ -73,15 +74,11 @@ def _some[T](items: list[T], most: int | None) -> list[T]:
     return [items[index] for index in sorted(drawn if most is None else drawn[: max(1, most)])]
 
 
-def _point(runner: Runner, kind: Kind) -> float:
-    return runner.pack.manifest.calibration.get(kind, Calibration()).operating_point
-
-
 def _on_images(cases: Sequence[Case], runner: Runner, kind: Kind, request: Request) -> Section:
     manifest, densities = runner.pack.manifest, _densities(request.densities)
     cases = [replace(c, density=densities.get(patient_key(c.patient), c.density)) for c in cases]
     outcomes = read_all(cases, runner, manifest, request.given_mm, request.progress, kind)
-    return image_section(outcomes, _point(runner, kind), kind)
+    return image_section(outcomes, manifest.calibration_of(kind).operating_point, kind)
 
 
 def _on_patches(packs: Sequence[Pack], request: Request) -> Result:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from cad_core.errors import MammoscopeError, Progress, no_progress
-from cad_core.inference.manifest import Calibration
 from cad_core.inference.preprocess import GREY_LEVELS
 from cad_core.inference.runner import Runner
 from cad_core.inference.scores import platt
@@ -73,7 +72,7 @@ def answer(
         by_kind = (
             platt(
                 chances[:, 0, [each.kind == kind for each in manifest.classes]].sum(1),
-                *manifest.calibration.get(kind, Calibration()).lesion,
+                *manifest.calibration_of(kind).lesion,
             )
             for kind in look.kinds
         )

@@ -105,7 +105,7 @@ class Series:
     def _author(self) -> str:
         author = self.results.author
         if isinstance(author, Manifest):
-            return long_string(f"model {author.name} {author.version}")
+            return long_string(f"model {author.title}")
         return "reader"
 
 

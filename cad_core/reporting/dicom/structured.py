@@ -105,7 +105,7 @@ def _observer(results: Results) -> sr.ObservationContext:
     author = results.author
     if isinstance(author, Manifest):
         device = sr.DeviceObserverIdentifyingAttributes(
-            _uid_of(author.sha256), f"{author.name} {author.version}", "Mammoscope", SOFTWARE
+            _uid_of(author.sha256), author.title, "Mammoscope", SOFTWARE
         )
         return sr.ObservationContext(None, sr.ObserverContext(codes.DCM.Device, device))
     person = sr.PersonObserverIdentifyingAttributes(
