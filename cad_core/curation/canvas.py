@@ -1,6 +1,6 @@
 """A source image made ready for cutting: square pixels, dense tissue high, the rest blanked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -30,11 +30,8 @@ def source_header(source: Source) -> Header:
     """With the scale that the source's table or layout gives, where it gives one."""
     header = read_header(Path(source.file))
     if source.size_mm:
-        sides = source.size_mm[0] / header.rows, source.size_mm[1] / header.columns
-        return replace(header, spacing=Spacing(*sides, "table"))
-    if source.spacing_mm and not header.spacing:
-        return replace(header, spacing=Spacing(source.spacing_mm, source.spacing_mm, "table"))
-    return header
+        return header.sized(*source.size_mm)
+    return header.scaled(source.spacing_mm) if source.spacing_mm else header
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from cad_core.curation.tables import Row, read_table
@@ -21,7 +21,7 @@ from cad_core.curation.words import SPLITS as SPLITS
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.files import read_header
 from cad_core.imaging.geometry import Box
-from cad_core.imaging.header import Header, Spacing
+from cad_core.imaging.header import Header
 from cad_core.imaging.limits import MAX_SIDE_PX
 
 FILM_MM = 0.05
@@ -53,12 +53,7 @@ class Case:
 
     def header(self) -> Header:
         header = read_header(self.path)
-        if not self.size_mm:
-            return header
-        height, width = self.size_mm
-        return replace(
-            header, spacing=Spacing(height / header.rows, width / header.columns, "table")
-        )
+        return header.sized(*self.size_mm) if self.size_mm else header
 
 
 def original_size_mm(row: Row) -> tuple[float, float] | None:

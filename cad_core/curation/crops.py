@@ -20,7 +20,7 @@ from cad_core.curation.tables import Row, read_table
 from cad_core.curation.words import SPLIT_WORDS, meaning
 from cad_core.imaging.files import read_header
 from cad_core.imaging.geometry import Box
-from cad_core.imaging.header import Header, Spacing
+from cad_core.imaging.header import Header
 from cad_core.inference.manifest import Kind
 
 CROPS_FILE = "crops.csv"
@@ -37,17 +37,10 @@ class Film:
     split: str
 
     def header(self) -> Header:
-        header = read_header(self.path)
-        return replace(header, spacing=header.spacing or Spacing(FILM_MM, FILM_MM, "table"))
+        return read_header(self.path).scaled(FILM_MM)
 
     def case(self) -> Case:
-        header = self.header()
-        assert header.spacing
-        size_mm = (
-            header.rows * header.spacing.vertical_mm,
-            header.columns * header.spacing.horizontal_mm,
-        )
-        return Case(self.path, self.patient, self.split, (), size_mm=size_mm)
+        return Case(self.path, self.patient, self.split, (), size_mm=self.header().size_mm)
 
 
 @dataclass(frozen=True)
@@ -62,7 +55,7 @@ class Crop(Film):
         header = self.header()
         lesion = Lesion(Box(0, 0, header.columns, header.rows), self.malignant)
         lesions = (lesion,) if self.kind == "calcification" else ()
-        return replace(super().case(), lesions=lesions, density=self.density)
+        return Case(self.path, self.patient, self.split, lesions, "", self.density, header.size_mm)
 
 
 @dataclass(frozen=True)

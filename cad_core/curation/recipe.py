@@ -3,6 +3,7 @@
 import msgspec
 
 from cad_core.errors import MammoscopeError
+from cad_core.imaging.limits import LEAST_MM, MOST_MM
 
 METHODS = ("context", "paper")
 WINDOW_PX, WINDOW_MM = 100, 0.3
@@ -28,8 +29,10 @@ class Recipe(msgspec.Struct, frozen=True):
             raise MammoscopeError(f"there is no {self.method!r} recipe at {self.size_px} px")
         if min(self.shares) < 0 or not self.shares[0]:
             raise MammoscopeError("shares cannot be negative, and training needs one")
-        if self.spacing_mm is not None and not 0.005 <= self.spacing_mm <= 2:
-            raise MammoscopeError(f"a spacing of {self.spacing_mm} is not between 0.005 and 2 mm")
+        if self.spacing_mm is not None and not LEAST_MM <= self.spacing_mm <= MOST_MM:
+            raise MammoscopeError(
+                f"a spacing of {self.spacing_mm} is not between {LEAST_MM} and {MOST_MM} mm"
+            )
         if not 1 <= self.normals <= 1000:
             raise MammoscopeError(f"{self.normals} normal patches is not between 1 and 1000")
 

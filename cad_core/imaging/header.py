@@ -2,7 +2,7 @@
 
 import datetime
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -99,6 +99,22 @@ class Header:
 
     def __hash__(self) -> int:
         return hash(self.path)  # all the fields would take ten times as long
+
+    @property
+    def size_mm(self) -> tuple[float, float] | None:
+        """Height and width."""
+        if not self.spacing:
+            return None
+        return self.rows * self.spacing.vertical_mm, self.columns * self.spacing.horizontal_mm
+
+    def sized(self, height_mm: float, width_mm: float) -> Header:
+        """With the scale of a table that gives the whole image's size."""
+        spacing = Spacing(height_mm / self.rows, width_mm / self.columns, "table")
+        return replace(self, spacing=spacing)
+
+    def scaled(self, spacing_mm: float) -> Header:
+        """With a table's size of a pixel, unless the file states its own."""
+        return replace(self, spacing=self.spacing or Spacing(spacing_mm, spacing_mm, "table"))
 
     @property
     def title(self) -> str:

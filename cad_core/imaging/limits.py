@@ -5,6 +5,8 @@ MAX_FRAME_PIXELS = 150_000_000
 MAX_FRAMES = 1_000
 MAX_FILE_BYTES = 8 * 2**30
 MAX_INFLATED_BYTES = 512 * 2**20
+LEAST_MM, MOST_MM = 0.005, 2
+"""Beyond these, a stated size of a pixel is not believed."""
 
 
 def check_size(rows: int, columns: int, frames: int) -> None:

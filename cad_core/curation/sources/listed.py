@@ -13,6 +13,7 @@ from cad_core.curation.sources.source import Files, Found, Options, Outline, Sou
 from cad_core.curation.tables import Row, read_table, squeezed
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
+from cad_core.imaging.limits import LEAST_MM, MOST_MM
 
 DATA_FOLDER_TABLES = ("mammograms.csv", "masses.csv")
 _SAME_FOR_AN_IMAGE = ("patient", "split", "side", "view", "size_mm", "spacing_mm")
@@ -80,7 +81,7 @@ def _source(table: Path, files: Files, options: Options, row: Row) -> Source:
         label = words.ABNORMAL
     is_cbis_crop = table.stem == "crops" and "subtlety" in row
     spacing_mm = row.number("spacing_mm") if row["spacing_mm"] else None
-    if spacing_mm is not None and not 0.005 <= spacing_mm <= 2:
+    if spacing_mm is not None and not LEAST_MM <= spacing_mm <= MOST_MM:
         raise ValueError(f"spacing is {spacing_mm:g}, which is no pixel size in mm")
     split = words.meaning("split", row["split"], words.SPLIT_WORDS)
     return Source(

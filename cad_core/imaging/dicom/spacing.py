@@ -6,8 +6,8 @@ from pydicom import Dataset
 
 from cad_core.imaging.dicom.attributes import functional_group, number, numbers, text
 from cad_core.imaging.header import Spacing
+from cad_core.imaging.limits import LEAST_MM, MOST_MM
 
-BELIEVABLE_MM = (0.005, 2.0)
 BELIEVABLE_FACTOR = (0.99, 4.0)
 
 
@@ -49,8 +49,7 @@ def read_spacing(dataset: Dataset) -> Spacing | None:
 
 def _pair(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
     found = numbers(dataset, keyword)
-    low, high = BELIEVABLE_MM
-    if len(found) in (1, 2) and all(low <= mm <= high for mm in found):
+    if len(found) in (1, 2) and all(LEAST_MM <= mm <= MOST_MM for mm in found):
         return found[0], found[-1]
     return None
 

@@ -1,7 +1,5 @@
 """The whole mammograms behind a data set's patches, where their files are at hand."""
 
-from pathlib import Path
-
 import numpy as np
 
 from cad_core.curation.canvas import source_header
@@ -12,6 +10,7 @@ from cad_core.curation.dataset import stamp
 from cad_core.curation.words import MALIGNANT, NORMAL
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 from cad_core.imaging.geometry import Box
+from cad_core.imaging.header import Header
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.manifest import Kind, Manifest
 from cad_core.inference.runner import Runner
@@ -45,7 +44,7 @@ def source_cases(
             ]
         except UnreadableFile:
             continue  # The data set's build has named it already.
-        cases.append(_case(image, tuple(lesions)))
+        cases.append(_case(image, header, tuple(lesions)))
         if len(cases) == most:
             break
     return cases
@@ -70,7 +69,8 @@ def score_in_place(
     owners = contents.image_of[places]
     for done, number in enumerate(numbers := np.unique(owners)):
         progress(done, len(numbers))
-        analysis = read(_case(contents.images[number], ()), runner, manifest)
+        image = contents.images[number]
+        analysis = read(_case(image, source_header(image.entry.source)), runner, manifest)
         for index in np.flatnonzero(owners == number):
             chances[index], lesion[index] = _in_box(
                 analysis, contents.box_px(places[index]), manifest
@@ -95,10 +95,6 @@ def _is_at_hand(image: CutImage) -> bool:
     return not image.facts.is_crop and stamp(image.entry.source.file) == image.entry.stamp
 
 
-def _case(image: CutImage, lesions: tuple[Lesion, ...]) -> Case:
-    source = image.entry.source
-    header, size_mm = source_header(source), None
-    if spacing := header.spacing:
-        size_mm = header.rows * spacing.vertical_mm, header.columns * spacing.horizontal_mm
-    split = image.entry.place.split
-    return Case(Path(source.file), source.patient, split, lesions, source.side, "", size_mm)
+def _case(image: CutImage, header: Header, lesions: tuple[Lesion, ...] = ()) -> Case:
+    source, split = image.entry.source, image.entry.place.split
+    return Case(header.path, source.patient, split, lesions, source.side, size_mm=header.size_mm)
