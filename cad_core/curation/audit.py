@@ -10,7 +10,6 @@ from cad_core.curation.agreement import Agreement, agreements
 from cad_core.curation.contents import Contents, CutImage
 from cad_core.curation.review import Review, Status
 from cad_core.curation.shortcuts import TOGETHER, Shortcut, check_shortcuts
-from cad_core.curation.sources.find import UNKNOWN_PATIENT
 from cad_core.patches import fingerprints
 
 _UNEVEN_EXCLUSION = 0.1
@@ -127,10 +126,9 @@ def _image_cautions(review: Review) -> list[str]:
     for image in contents.images:
         counts["is held back from exports"] += review.is_held(image)
         counts["states no scale, so one is assumed"] += image.facts.is_assumed
-        counts["has no patient id, so one woman may be in two splits"] += (
-            image.entry.source.patient.startswith(UNKNOWN_PATIENT)
-        )
-    counts["is not cut yet, or could not be read"] = len(contents.entries) - len(contents.images)
+        is_known = words.is_known(image.entry.source.patient)
+        counts["has no patient id, so one woman may be in two splits"] += not is_known
+    counts["is not cut yet, or could not be read"] = contents.uncut
     return [
         f"{'One image' if count == 1 else f'Each of {count:,} images'} {what}."
         for what, count in counts.items()

@@ -70,6 +70,19 @@ class Contents:
         names = [image.entry.source.patient for image in self.images]
         return np.unique(names, return_inverse=True)[1][self.image_of]
 
+    @property
+    def folds(self) -> np.ndarray:
+        return self.by_patch([image.entry.place.fold for image in self.images])
+
+    @property
+    def spacings_mm(self) -> np.ndarray:
+        return self.by_patch([image.facts.spacing_mm for image in self.images])
+
+    @property
+    def uncut(self) -> int:
+        """How many images are not cut yet, or could not be read."""
+        return len(self.entries) - len(self.images)
+
     @cached_property
     def blind_order(self) -> np.ndarray:
         """The rows image by image, but not as the images were added, which may be by class."""

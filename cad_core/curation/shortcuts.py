@@ -30,8 +30,7 @@ def check_shortcuts(contents: Contents, among: np.ndarray) -> list[Shortcut]:
         "lesion or normal": (np.isin(labels, words.LESIONS), labels == words.NORMAL),
         "malignant or benign": (labels == words.MALIGNANT, labels == words.BENIGN),
     }
-    found = []
-    folds = contents.by_patch([image.entry.place.fold for image in contents.images])
+    found, folds = [], contents.folds
     for task, (positive, negative) in tasks.items():
         if min((positive & among).sum(), (negative & among).sum()) >= _LEAST_PATCHES:
             rows = np.flatnonzero((positive | negative) & among)
@@ -72,7 +71,7 @@ def _features(contents: Contents, rows: np.ndarray, positive: np.ndarray) -> dic
     patches, images = contents.patches[rows], contents.images
     origins = [f"{i.entry.batch} {i.facts.is_crop} {i.facts.bits}" for i in images]
     origin = np.unique(contents.by_patch(origins)[rows], return_inverse=True)[1]
-    spacing_mm = contents.by_patch([image.facts.spacing_mm for image in images])[rows]
+    spacing_mm = contents.spacings_mm[rows]
     return {
         "padding": patches["padding"],
         "background": np.round(1 - patches["tissue"], 2),

@@ -19,6 +19,8 @@ NORMAL, BENIGN, MALIGNANT, ABNORMAL, UNLABELLED = LABELS = (
 LESIONS = (BENIGN, ABNORMAL, MALIGNANT)
 """From the least to the most worrying."""
 MASS, CALCIFICATION = "mass", "calcification"
+UNKNOWN_PATIENT = "unknown:"
+"""Starts a name that only stands in for a missing patient id."""
 
 
 def _meanings(**spellings: str) -> dict[str, str]:
@@ -57,6 +59,10 @@ def patient_key(text: str) -> str:
     if number := re.fullmatch(r"(\d+)(\.0+)?", text):
         return number[1].lstrip("0") or "0"
     return " ".join(text.casefold().split())
+
+
+def is_known(patient: str) -> bool:
+    return not patient.startswith(UNKNOWN_PATIENT)
 
 
 def counted(count: int, noun: str) -> str:

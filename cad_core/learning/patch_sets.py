@@ -15,7 +15,6 @@ from cad_core.curation.export.selection import Choices, Selection
 from cad_core.curation.export.writers import FORMAT_VERSION, key_name
 from cad_core.curation.log import LOG_NAME, DecisionLog, data_folder
 from cad_core.curation.review import Review
-from cad_core.curation.sources.find import UNKNOWN_PATIENT
 from cad_core.curation.storage import refuse_newer
 from cad_core.errors import MammoscopeError
 from cad_core.learning.patients import Patient
@@ -95,14 +94,13 @@ def _from_data_set(dataset: DataSet) -> PatchSet:
         raise MammoscopeError(f"{dataset.folder} has no patches")
     selection = Selection(Review(contents, DecisionLog(data_folder() / LOG_NAME)), Choices())
     places = np.array([item.row for items in selection.parts.values() for item in items], int)
-    entries = [image.entry for image in contents.images]
     columns = {
         "label": contents.patches["label"],
         "kind": contents.patches["kind"],
         "split": contents.splits,
-        "fold": contents.by_patch([entry.place.fold for entry in entries]),
+        "fold": contents.folds,
         "patient": contents.patients,
-        "spacing_mm": contents.by_patch([image.facts.spacing_mm for image in contents.images]),
+        "spacing_mm": contents.spacings_mm,
         "is_excluded": selection.set_aside,
         "place": np.arange(len(contents)),
     }
@@ -115,11 +113,9 @@ def _from_data_set(dataset: DataSet) -> PatchSet:
         read = {place: pixels.grey() for place, pixels in contents.pixels(wanted)}
         return [read[place] for place in wanted]
 
-    ids, key = np.unique([entry.source.patient for entry in entries]).tolist(), key_name(dataset)
-    patients = [
-        Patient(each, dataset.pseudonym(each), key, not each.startswith(UNKNOWN_PATIENT))
-        for each in ids
-    ]
+    ids = np.unique([image.entry.source.patient for image in contents.images]).tolist()
+    key = key_name(dataset)
+    patients = [Patient(each, dataset.pseudonym(each), key, words.is_known(each)) for each in ids]
     return PatchSet(table, patients, dataset.recipe.size_px, grey, contents)
 
 

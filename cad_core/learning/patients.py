@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from cad_core.curation.log import data_folder
-from cad_core.curation.sources.find import patient_key
 from cad_core.curation.storage import open_database, transaction
+from cad_core.curation.words import patient_key
 from cad_core.inference.manifest import Roster
 
 PUBLIC = "public"

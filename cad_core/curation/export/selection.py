@@ -66,7 +66,7 @@ class Selection:
         if self.choices.balance:
             copies = sum(item.degrees > 0 for item in self.parts["train"])
             lines.append(f"{copies:,} flipped and rotated copies level the training classes.")
-        if uncut := len(self.contents.entries) - len(self.contents.images):
+        if uncut := self.contents.uncut:
             lines.append(f"{words.counted(uncut, 'image')} not cut yet, or unreadable: left out.")
         return lines
 

@@ -18,7 +18,6 @@ from cad_core.curation import words
 from cad_core.curation.dataset import DataSet
 from cad_core.curation.export.papers import data_sheet, write_patch_table
 from cad_core.curation.export.selection import Selection
-from cad_core.curation.sources.find import UNKNOWN_PATIENT
 from cad_core.curation.storage import refuse_occupied, staged
 from cad_core.errors import MammoscopeError, Progress, no_progress
 
@@ -75,11 +74,11 @@ def _write_hdf5(selection: Selection, path: Path, depth: np.dtype, step: _Step) 
     columns = {
         "labels": np.array([selection.classes.index(name) for name in selection.class_of]),
         "patients": contents.by_patch([contents.patient(image) for image in images], "S"),
-        "spacing_mm": contents.by_patch([image.facts.spacing_mm for image in images]),
+        "spacing_mm": contents.spacings_mm,
         "spacing_assumed": contents.by_patch([image.facts.is_assumed for image in images]),
-        "folds": contents.by_patch([image.entry.place.fold for image in images]),
+        "folds": contents.folds,
         "patient_known": contents.by_patch(
-            [not i.entry.source.patient.startswith(UNKNOWN_PATIENT) for i in images]
+            [words.is_known(i.entry.source.patient) for i in images]
         ),
         "kinds": contents.patches["kind"].astype("S"),
         "reviewed": selection.statuses > 0,

@@ -15,8 +15,6 @@ from cad_core.imaging.names import VIEWS, parse_cbis_id
 from cad_core.imaging.studies import is_placeholder
 from cad_core.inference.scope import excluded_by_header
 
-UNKNOWN_PATIENT = "unknown:"
-
 
 def find_sources(
     path: Path,
@@ -123,7 +121,7 @@ def completed(found: Found, options: Options, progress: Progress) -> Found:
         if source.label == words.UNLABELLED and options.all_normal and not source.has_other_lesions:
             source.label = words.NORMAL
     found.notes += [f"Left out because {why}: {count:,}." for why, count in left_out.items()]
-    if count := sum(each.patient.startswith(UNKNOWN_PATIENT) for each in found.sources):
+    if count := sum(not words.is_known(each.patient) for each in found.sources):
         found.notes.append(
             f"{words.counted(count, 'image')} with no patient id: one woman may be"
             " in both the training and the test split, and test results may be too good."
@@ -140,7 +138,7 @@ def _is_storable(name: str) -> bool:
 def _stand_in(header: Header) -> str:
     """For a patient who has no id: her exam where the image shows which it is, else the file."""
     is_exam = header.study_uid and (header.is_dicom or (header.side and header.view))
-    return UNKNOWN_PATIENT + (header.study_uid if is_exam else str(header.path))
+    return words.UNKNOWN_PATIENT + (header.study_uid if is_exam else str(header.path))
 
 
 def _mark_breasts(sources: list[Source]) -> None:

@@ -19,7 +19,7 @@ def by_class(truths: np.ndarray, chances: np.ndarray, names: Sequence[str]) -> d
     for number, name in enumerate(names):
         hits, real, said = matrix[number, number], matrix[number].sum(), matrix[:, number].sum()
         others = len(truths) - real
-        table[name] = _known(
+        table[name] = rounded(
             precision=_share(hits, said),
             recall=_share(hits, real),
             specificity=_share(others - said + hits, others),
@@ -41,7 +41,7 @@ def summarise(truths: np.ndarray, chances: np.ndarray, names: Sequence[str]) -> 
     is_right = (lesion > chances[:, 0]) == is_lesion
     cancers = np.array([name.startswith(MALIGNANT) for name in names])
     malignancy = chances[:, cancers].sum(1) / (lesion + 1e-12)
-    return _known(
+    return rounded(
         accuracy=np.mean(chances.argmax(1) == truths),
         balanced_accuracy=mean("recall"),
         auc=mean("auc"),
@@ -61,5 +61,6 @@ def _share(part: float | np.integer, whole: float | np.integer) -> float | None:
     return float(part / whole) if whole else None
 
 
-def _known(**figures: float | None) -> dict[str, float]:
+def rounded(**figures: float | None) -> dict[str, float]:
+    """Those that are known."""
     return {name: round(float(value), 4) for name, value in figures.items() if value is not None}

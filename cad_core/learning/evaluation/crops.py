@@ -7,7 +7,7 @@ from cad_core.errors import Progress, no_progress
 from cad_core.inference.manifest import Manifest
 from cad_core.inference.tiling import Scorer
 from cad_core.learning.evaluation import curves, froc
-from cad_core.learning.evaluation.classes import auc_of
+from cad_core.learning.evaluation.classes import auc_of, rounded
 from cad_core.learning.evaluation.froc import Outcome
 from cad_core.learning.evaluation.resampling import intervals
 from cad_core.learning.evaluation.results import Section
@@ -34,8 +34,8 @@ def crop_section(outcomes: Sequence[Outcome], point: float) -> Section:
             "found_when_shown": best[is_calcified] >= point,
             "mass_crops_marked": best[~is_calcified] >= point,
         }
-        marked = {name: round(float(each.mean()), 4) for name, each in shares.items() if len(each)}
-        return _aucs(some) | marked
+        marked = {name: each.mean() for name, each in shares.items() if len(each)}
+        return _aucs(some) | rounded(**marked)
 
     count = sum(len(each.lesion_scores) for each in outcomes)
     patients = [each.case.patient for each in outcomes]
@@ -62,5 +62,4 @@ def _strongest(outcomes: Sequence[Outcome]) -> list[tuple[bool, float]]:
 
 def _aucs(outcomes: Sequence[Outcome]) -> dict[str, float]:
     pairs = {"auc_lesion": froc.lesion_pairs(outcomes), "auc_against_masses": _strongest(outcomes)}
-    aucs = {name: auc_of(*froc.scored(each)) for name, each in pairs.items()}
-    return {name: round(auc, 4) for name, auc in aucs.items() if auc is not None}
+    return rounded(**{name: auc_of(*froc.scored(each)) for name, each in pairs.items()})

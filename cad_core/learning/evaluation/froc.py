@@ -13,7 +13,7 @@ from cad_core.inference.analysis import Analysis
 from cad_core.inference.findings import find_lesions
 from cad_core.inference.manifest import Kind
 from cad_core.inference.scores import ScoreMap
-from cad_core.learning.evaluation.classes import auc_of
+from cad_core.learning.evaluation.classes import auc_of, rounded
 
 FALSE_MARK_RATES = (0.5, 1, 2)
 
@@ -120,7 +120,7 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
     figures["auc_lesion"] = auc_of(*scored(lesion_pairs(outcomes)))
     figures["auc_image"] = auc_of(*scored(image_pairs(outcomes)))
     figures["auc_breast"] = auc_of(*scored(breast_pairs(outcomes)))
-    return {name: round(value, 4) for name, value in figures.items() if value is not None}
+    return rounded(**figures)
 
 
 def scored(pairs: Sequence[tuple[bool, float]]) -> tuple[np.ndarray, np.ndarray]:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from cad_core.curation.cases import Case, read_cases
+from cad_core.curation.cases import Case, density_in, read_cases
 from cad_core.curation.crops import CROPS_FILE, read_crops
 from cad_core.curation.recipe import FOLDS
-from cad_core.curation.sources.find import patient_key
 from cad_core.curation.tables import read_table
+from cad_core.curation.words import patient_key
 from cad_core.errors import MammoscopeError, Progress, no_progress
 from cad_core.inference.manifest import Kind
 from cad_core.inference.pack import Pack
@@ -149,10 +149,8 @@ def _result(
 def _densities(table: Path | None) -> dict[str, str]:
     if not table:
         return {}
-    rows = read_table(table, ("patient", "density"), lambda row: (row["patient"], row["density"]))
-    return {
-        patient_key(patient): density.removesuffix(".0") for patient, density in rows if density
-    }
+    rows = read_table(table, ("patient", "density"), lambda row: (row["patient"], density_in(row)))
+    return {patient_key(patient): density for patient, density in rows if density}
 
 
 def _density_of_rows(patches: PatchSet, table: Path | None) -> np.ndarray:
