@@ -1,6 +1,7 @@
 """The one reader of tables: CSV or a spreadsheet, with its columns spelled as people spell them."""
 
 import csv
+import io
 import itertools
 import re
 import unicodedata
@@ -157,7 +158,8 @@ def _readings(path: Path) -> Iterator[tuple[str, _Rows]]:
         text = read_text(path)
         if max(map(text.count, "\r\n")) > MOST_LINES:
             raise MammoscopeError(f"{path} has more than {MOST_LINES:,} lines")
-        yield from ((separator, _separated(text, separator)) for separator in ",;\t|")
+        content = text.encode()  # shared by the four readings, where `StringIO` would copy it
+        yield from ((separator, _separated(content, separator)) for separator in ",;\t|")
         return
     check_file(path)
     with CalamineWorkbook.from_path(path) as book:
@@ -172,8 +174,8 @@ def _readings(path: Path) -> Iterator[tuple[str, _Rows]]:
             yield "", enumerate(sheet.to_python(skip_empty_area=False), 1)
 
 
-def _separated(text: str, separator: str) -> _Rows:
-    lines = (line[0].rstrip("\r\n") + "\n" for line in re.finditer(r"[^\r\n]*(\r\n?|\n|\Z)", text))
+def _separated(content: bytes, separator: str) -> _Rows:
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
     for cells in reader:
         yield line, cells

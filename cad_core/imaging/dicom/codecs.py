@@ -26,7 +26,7 @@ SYNTAXES = (
 )
 DECODER_DEPENDENCIES = dict.fromkeys(SYNTAXES, (PLUGIN,))
 _ENDS_EARLY = "the compressed image ends early"
-_THREADS = min(8, os.cpu_count() or 1)
+_THREADS = min(8, os.process_cpu_count() or 1)
 """For JPEG 2000, which is ten times as slow as the others and alone can use several."""
 
 
