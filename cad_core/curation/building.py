@@ -49,8 +49,7 @@ def build(
     # Images with lesions go first, since the others match their share of background.
     for has_lesions in (True, False):
         images = [each for each in waiting if (each.source.label in words.LESIONS) == has_lesions]
-        patches = dataset.read()[1]
-        shares = (1 - patches["tissue"][np.isin(patches["label"], words.LESIONS)]).tolist()
+        shares = [] if has_lesions else _lesion_shares(dataset)
         for image, outcome in _in_parallel(partial(cut_and_write, shares), images):
             try:
                 result, shard = outcome.result()
@@ -63,6 +62,12 @@ def build(
                 problems += result.problems
             progress(done := done + 1, len(waiting))
     return problems
+
+
+def _lesion_shares(dataset: DataSet) -> list[float]:
+    """Of background, in each lesion patch."""
+    patches = dataset.read()[1]
+    return list((1 - patches["tissue"][np.isin(patches["label"], words.LESIONS)]).tolist())
 
 
 def pending(dataset: DataSet, images: Sequence[Image], log: DecisionLog) -> list[Image]:

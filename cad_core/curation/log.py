@@ -94,21 +94,12 @@ class DecisionLog:
             ).fetchone()
             if last:  # A clock that was put back must not bring an old decision to the top.
                 time = max(time, datetime.datetime.fromisoformat(last) + time.resolution)
-            database.executemany(
-                _INSERT,
-                (
-                    (
-                        uuid.uuid4().hex,
-                        timestamp(time),
-                        reader,
-                        image,
-                        topic,
-                        subject,
-                        json.dumps(v),
-                    )
-                    for image, subject, v in entries
-                ),
+            when = timestamp(time)
+            decisions = (
+                Decision(uuid.uuid4().hex, when, reader, image, topic, subject, json.dumps(value))
+                for image, subject, value in entries
             )
+            database.executemany(_INSERT, decisions)
 
     def take_in(self, decisions: Iterable[Decision]) -> int:
         """Adds decisions made elsewhere, and says how many were new."""

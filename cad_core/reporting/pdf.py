@@ -1,7 +1,7 @@
 """Results as a PDF, with a key image for every mark."""
 
 import io
-from collections.abc import Iterator
+from collections import defaultdict
 from typing import Any
 
 import cv2
@@ -13,9 +13,9 @@ from reportlab.platypus import Image, Paragraph, SimpleDocTemplate, Spacer, Tabl
 
 from cad_core import INTENDED_USE
 from cad_core.errors import MammoscopeError
-from cad_core.imaging.geometry import Box
+from cad_core.imaging.geometry import Box, Orientation
 from cad_core.imaging.hanging import hang
-from cad_core.imaging.mammogram import load
+from cad_core.imaging.mammogram import Mammogram, load
 from cad_core.imaging.resample import shrink_to
 from cad_core.patches.mask import find_breast
 from cad_core.reporting import lettering
@@ -48,7 +48,7 @@ def write_pdf(results: Results) -> bytes:
         Table(rows, [_HEADINGS, _WIDTH - _HEADINGS], style=[*_TOP, rule], splitInRow=True),
         Spacer(0, 5 * mm),
     ]
-    if keys := list(_key_images(results)):
+    if keys := _key_images(results):
         pairs = [[*keys[index : index + 2], ""][:2] for index in range(0, len(keys), 2)]
         story.append(Table(pairs, [_WIDTH / 2] * 2, style=_TOP))
 
@@ -71,27 +71,35 @@ def _paragraph(text: str, style: ParagraphStyle = _TEXT) -> Paragraph:
     return Paragraph(lettering.markup(text), style)
 
 
-def _key_images(results: Results) -> Iterator[list[Any]]:
-    for region in results.regions:
-        picture = _key_image(region)
-        jpeg = io.BytesIO(cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 92))[1].data)
-        frame = f", frame {region.frame + 1}" if region.image.frames > 1 else ""
-        width = min(_KEY_WIDTH, 50 * mm * picture.shape[1] / picture.shape[0])
-        yield [
-            Image(jpeg, width, width * picture.shape[0] / picture.shape[1], hAlign="LEFT"),
-            _paragraph(f"{region.number}. {region.image.title}{frame}: {region.origin}", _SMALL),
-        ]
+def _key_images(results: Results) -> list[list[Any]]:
+    """Each frame is decoded and hung once, however many marks it has."""
+    on_frame, cells = defaultdict(list), dict[int, list[Any]]()
+    for place, region in enumerate(results.regions):
+        on_frame[region.image, region.frame].append((place, region))
+    for (image, frame), own in on_frame.items():
+        mammogram = load(image, frame)
+        mask = find_breast(mammogram.grey)
+        turn = hang(image, mask.grey, mask.region).orientation
+        cells |= {place: _cell(each, _key_image(each, mammogram, turn)) for place, each in own}
+    return [cells[place] for place in sorted(cells)]
 
 
-def _key_image(region: Region) -> np.ndarray:
+def _cell(region: Region, picture: np.ndarray) -> list[Any]:
+    jpeg = io.BytesIO(cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 92))[1].data)
+    frame = f", frame {region.frame + 1}" if region.image.frames > 1 else ""
+    width = min(_KEY_WIDTH, 50 * mm * picture.shape[1] / picture.shape[0])
+    return [
+        Image(jpeg, width, width * picture.shape[0] / picture.shape[1], hAlign="LEFT"),
+        _paragraph(f"{region.number}. {region.image.title}{frame}: {region.origin}", _SMALL),
+    ]
+
+
+def _key_image(region: Region, mammogram: Mammogram, turn: Orientation) -> np.ndarray:
     """The whole view as it hangs, beside a close-up of the mark."""
-    mammogram = load(region.image, region.frame)
     if isinstance(region.source, tuple) and region.source[1].digest != mammogram.digest:
         raise MammoscopeError(
             f"The image of finding {region.number} has changed since it was read."
         )
-    mask = find_breast(mammogram.grey)
-    turn = hang(region.image, mask.grey, mask.region).orientation
     grey = turn.apply(mammogram.grey)
     box = region.box_px.transformed(turn.matrix(*mammogram.grey.shape))
     side = min(*grey.shape, max(2 * box.width, 2 * box.height, max(grey.shape) / 8))

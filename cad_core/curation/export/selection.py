@@ -38,6 +38,7 @@ class Selection:
         self.included = np.isin(self.statuses, wanted) & may_leave
         self.set_aside = (self.statuses == Status.EXCLUDED) & may_leave
         self.set_aside &= contents.splits != "train"
+        self._pseudonyms = contents.by_patch([contents.patient(each) for each in contents.images])
         self.parts = {split: self._items(self.included, split) for split in words.SPLITS}
         """By split; the excluded patches of a split are under "test/excluded" and the like."""
         self.parts |= {f"{s}/excluded": self._items(self.set_aside, s) for s in words.SPLITS[1:]}
@@ -86,5 +87,5 @@ class Selection:
     def _items(self, chosen: np.ndarray, split: str) -> list[Item]:
         """By pseudonym, since the order of the source files may follow the patients' names."""
         rows = np.flatnonzero(chosen & (self.contents.splits == split))
-        names = self.contents.by_patch([self.contents.patient(i) for i in self.contents.images])
-        return [Item(row) for row in rows[np.argsort(names[rows], kind="stable")].tolist()]
+        rows = rows[np.argsort(self._pseudonyms[rows], kind="stable")]
+        return [Item(row) for row in rows.tolist()]

@@ -24,25 +24,31 @@ def from_tables(tables: Sequence[Path], options: Options, files: Files | None = 
     files = files or Files(tables[0].parent)
     sources: dict[str, Source] = {}
     for table in tables:
-        read_table(table, ["file"], partial(_add_row, sources, table, files, options))
+        _add_table(sources, table, files, options)
     return Found(" and ".join(table.name for table in tables), list(sources.values()))
 
 
 def from_data_folder(folder: Path, options: Options) -> Found:
     """The layout that `train` reads, with crops.csv beside it or not."""
-    tables, whole = [folder / name for name in DATA_FOLDER_TABLES], replace(options, crops=False)
-    found, listed = from_tables(tables, whole), from_tables(tables[:1], whole)
+    images, masses = (folder / name for name in DATA_FOLDER_TABLES)
+    files, whole, sources = Files(folder), replace(options, crops=False), dict[str, Source]()
+    _add_table(sources, images, files, whole)
+    listed = len(sources)
+    _add_table(sources, masses, files, whole)
+    found = Found(" and ".join(DATA_FOLDER_TABLES), list(sources.values()))
     # Such an image would have no split, though it may be a test patient's.
-    if unlisted := found.sources[len(listed.sources) :]:
-        raise MammoscopeError(
-            f"{tables[1]} names {unlisted[0].file}, which {listed.layout} does not"
-        )
+    if unlisted := found.sources[listed:]:
+        raise MammoscopeError(f"{masses} names {unlisted[0].file}, which {images.name} does not")
     if options.crops:
         for source in found.sources:
             source.gives_lesions = False
-        found.sources += from_tables([folder / "crops.csv"], options).sources
+        found.sources += from_tables([folder / "crops.csv"], options, files).sources
         found.layout += ", with crops.csv"
     return found
+
+
+def _add_table(sources: dict[str, Source], table: Path, files: Files, options: Options) -> None:
+    read_table(table, ["file"], partial(_add_row, sources, table, files, options))
 
 
 def _add_row(

@@ -60,14 +60,15 @@ def score_in_place(
     """
     manifest, contents = runner.pack.manifest, patches.contents
     places = patches.table["place"][rows]
-    if not contents or not all(_is_at_hand(contents.image(place)) for place in places):
+    numbers = np.unique(contents.image_of[places]).tolist() if contents else []
+    if not contents or not all(_is_at_hand(contents.images[number]) for number in numbers):
         raise MammoscopeError(
             f"{manifest.name} reads whole mammograms, not patches: give it a folder of them, or a"
             " data set that was cut from them and can still find its source files"
         )
     chances, lesion = np.zeros((len(rows), len(manifest.classes))), np.zeros(len(rows))
     owners = contents.image_of[places]
-    for done, number in enumerate(numbers := np.unique(owners)):
+    for done, number in enumerate(numbers):
         progress(done, len(numbers))
         image = contents.images[number]
         analysis = read(_case(image, source_header(image.entry.source)), runner, manifest)
