@@ -6,18 +6,15 @@ frames and labels that touch the breast. It works on a small copy of the picture
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from cad_core.imaging.geometry import Box
 from cad_core.imaging.resample import bright_half, shrink_to
+from cad_core.patches.solid import Solid, surroundings
 from cad_core.patches.threshold import Triangle, otsu, triangle
 
 WORKING_PX = 480
-NECK_SHARE = 0.03
-"""Of the long side: half the width of the thinnest thing that counts as breast."""
 FRAME_SHARE = 0.035
 FRAME_CONTRAST = 40
 HALO_SHARE = 0.055
@@ -37,7 +34,7 @@ class BreastMask:
     triangle: Triangle
     threshold: int
     thresholded: np.ndarray
-    solid: _Solid
+    solid: Solid
     region: np.ndarray
     has_background: bool
     """False for a spot view or a crop that is all tissue."""
@@ -124,7 +121,7 @@ def _above(
     has_background: bool,
 ) -> BreastMask:
     thresholded = small > level
-    solid = _Solid.of(thresholded & ~_frames(small))
+    solid = Solid.of(thresholded & ~_frames(small))
     return BreastMask(
         stored_shape, small, found, level, thresholded, solid, solid.largest(), has_background
     )
@@ -146,12 +143,12 @@ def _background_triangle(small: np.ndarray) -> Triangle:
     the film's own background, and the triangle is drawn again from there.
     """
     found = triangle(small, otsu(small[_film(small)]))
-    while (region := _Solid.of(bright := small > found.threshold).largest() & bright).any():
+    while (region := Solid.of(bright := small > found.threshold).largest() & bright).any():
         levels = small[region]
         inner = triangle(levels, otsu(levels))
         below = region & (small <= inner.threshold)
         least = max(0.04 * levels.size, 0.5 * np.count_nonzero(below))
-        part = _near(below, _FLAT_REACH_PX)
+        part = surroundings(below, _FLAT_REACH_PX)
         if not _contrast(inner) or np.count_nonzero(below[part] & _flat(small[part])) < least:
             break
         found = inner
@@ -200,61 +197,3 @@ def _frames(small: np.ndarray) -> np.ndarray:
         if edge.any():
             marked[:depth] |= np.maximum.accumulate(edge[::-1], axis=0)[::-1].astype(bool)
     return frames
-
-
-class _Solid(NamedTuple):
-    """Bright areas, and the parts of them that are too thick to be a label's neck or a frame."""
-
-    areas: np.ndarray
-    cores: np.ndarray
-    radius: int
-
-    @classmethod
-    def of(cls, bright: np.ndarray) -> _Solid:
-        radius = max(1, round(NECK_SHARE * max(bright.shape)))
-        solid = cv2.morphologyEx(bright.astype(np.uint8), cv2.MORPH_CLOSE, _disc(1))
-        solid = _without_pinholes(solid, radius)
-        padded = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
-        cores = cv2.distanceTransform(padded, cv2.DIST_L2, 5)[1:-1, 1:-1] > radius
-        return cls(solid.view(bool), cores, radius)
-
-    def around(self, cores: np.ndarray) -> np.ndarray:
-        """The areas without their thin parts."""
-        reach, near = 1.45 * self.radius, np.zeros(cores.shape, bool)
-        part = _near(cores, reach + 2)
-        near[part] = cv2.distanceTransform((~cores[part]).view(np.uint8), cv2.DIST_L2, 5) <= reach
-        return near & self.areas
-
-    def largest(self) -> np.ndarray:
-        """With its holes filled."""
-        return _largest(self.around(_largest(self.cores)))
-
-
-def _near(areas: np.ndarray, margin_px: float) -> tuple[slice, slice]:
-    return Box(*cv2.boundingRect(areas.view(np.uint8))).grown(margin_px, margin_px).slices
-
-
-def _without_pinholes(solid: np.ndarray, radius: int) -> np.ndarray:
-    """Digital processing can turn fat black between the strands of tissue."""
-    least, kept = (2 * radius) ** 2, 2
-    framed = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=1)
-    # Only a gap with a wide outline can be large, so the others' pixels need no counting.
-    # A gap's outline runs clockwise, and starts just to the left of it.
-    for outline in cv2.findContours(framed, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        if cv2.contourArea(outline, oriented=True) >= least:
-            x, y = outline[0, 0].tolist()
-            if cv2.floodFill(framed, None, (x + 1, y), (kept,))[0] < least:
-                cv2.floodFill(framed, None, (x + 1, y), (1,))
-    return (framed[1:-1, 1:-1] != kept).view(np.uint8)
-
-
-def _largest(areas: np.ndarray) -> np.ndarray:
-    outlines = cv2.findContours(areas.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    largest = np.zeros(areas.shape, np.uint8)
-    if outlines:
-        cv2.drawContours(largest, [max(outlines, key=cv2.contourArea)], -1, 1, cv2.FILLED)
-    return largest.view(bool)
-
-
-def _disc(radius: int) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
