@@ -16,9 +16,9 @@ def best_precision() -> str:
     if gpus := tf.config.list_physical_devices("GPU"):
         details = map(tf.config.experimental.get_device_details, gpus)
         oldest = min(each.get("compute_capability", (0, 0)) for each in details)
-        return {0: "float32", 1: "mixed_float16", 2: "mixed_bfloat16"}[
-            (oldest >= (7, 0)) + (oldest >= (8, 0))
-        ]
+        if oldest >= (8, 0):
+            return "mixed_bfloat16"
+        return "mixed_float16" if oldest >= (7, 0) else "float32"
     flags = set(_CPU_FLAGS.read_text().split()) if _CPU_FLAGS.exists() else set()
     return "mixed_bfloat16" if flags & {"avx512_bf16", "amx_bf16"} else "float32"
 

@@ -35,7 +35,8 @@ def near_duplicates(prints: np.ndarray) -> np.ndarray:
     words = np.ascontiguousarray(both.view(np.uint64).T)
     pairs = []
     for row in both.T:
-        order = np.argsort(row := row.copy(), kind="stable")
+        row = np.ascontiguousarray(row)
+        order = np.argsort(row, kind="stable")
         # In this order neighbours lie side by side, and half a print rules out nearly all of them.
         row, (one, other) = row.take(order), words[1:3].take(order, 1)
         for step in range(1, _NEIGHBOURS + 1):

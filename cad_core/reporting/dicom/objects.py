@@ -62,9 +62,8 @@ def _choose_character_set(dataset: Dataset) -> None:
             dataset.SpecificCharacterSet = name
             return
     if len(text(dataset, "StudyDescription").encode()) > LONG_STRING_BYTES:
-        del (
-            dataset.StudyDescription
-        )  # it is optional, and a shortened one might replace the study's
+        # It is optional, and a shortened one might replace the study's.
+        del dataset.StudyDescription
 
 
 def _objects(results: Results, analyses: Mapping[Header, Analysis]) -> Iterator[Dataset]:
