@@ -1,7 +1,6 @@
 """The one tiler: runs any window-to-grid model over a whole breast."""
 
 import itertools
-import math
 from collections.abc import Callable
 
 import cv2
@@ -33,7 +32,7 @@ def score_breast(
     image: Standardised, scorer: Scorer, tiling: Tiling, progress: Progress = no_progress
 ) -> tuple[np.ndarray, Box]:
     """Class scores on an even grid, and the stored box that it covers."""
-    cell_px = math.gcd(tiling.cell_px, tiling.stride_px)
+    cell_px = tiling.grid_px
     (height, rows, tops), (width, columns, lefts) = (_axis(n, tiling) for n in image.pixels.shape)
     # The breast always faces the same way, so a mirrored file gives the very same scores.
     facing = _facing(image.breast)
@@ -64,22 +63,14 @@ def score_breast(
     assert sums is not None
     trust = _trust(breast, weights.shape, tiling)
     scores = sums * (trust / np.maximum(weights, 1e-12))[..., None]
-    step_x, step_y = image.stored_px
-    extent = Box(
-        image.box_px.x - padding[1][facing.flip_x] * step_x,
-        image.box_px.y - padding[0][facing.flip_y] * step_y,
-        columns * step_x,
-        rows * step_y,
-    )
-    return facing.undo(scores).astype(np.float32), extent
+    canvas_box = Box(-padding[1][facing.flip_x], -padding[0][facing.flip_y], columns, rows)
+    return facing.undo(scores).astype(np.float32), image.to_stored(canvas_box)
 
 
 def _axis(length: int, tiling: Tiling) -> tuple[int, int, range]:
     """Along one side: the window's length, the canvas's, and where the windows start."""
-    needed, window = length + 2 * MARGIN_PX, tiling.window_px
-    if step := tiling.shrink_step_px:
-        window = min(window, math.ceil(needed / step) * step)
-    last = max(0, math.ceil((needed - window) / tiling.stride_px)) * tiling.stride_px
+    needed = length + 2 * MARGIN_PX
+    window, last = tiling.side_for(needed), tiling.strides_over(needed) * tiling.stride_px
     return window, last + window, range(0, last + 1, tiling.stride_px)
 
 

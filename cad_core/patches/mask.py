@@ -6,19 +6,15 @@ frames and labels that touch the breast. It works on a small copy of the picture
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from cad_core.imaging.geometry import Box
 from cad_core.imaging.resample import bright_half, shrink_to
-from cad_core.patches.placement import grown
+from cad_core.patches.solid import Solid, surroundings
 from cad_core.patches.threshold import Triangle, otsu, triangle
 
 WORKING_PX = 480
-NECK_SHARE = 0.03
-"""Of the long side: half the width of the thinnest thing that counts as breast."""
 FRAME_SHARE = 0.035
 FRAME_CONTRAST = 40
 HALO_SHARE = 0.055
@@ -38,7 +34,7 @@ class BreastMask:
     triangle: Triangle
     threshold: int
     thresholded: np.ndarray
-    solid: _Solid
+    solid: Solid
     region: np.ndarray
     has_background: bool
     """False for a spot view or a crop that is all tissue."""
@@ -72,7 +68,9 @@ class BreastMask:
 
     def with_threshold(self, threshold: int | None) -> BreastMask:
         """The mask at the reader's threshold or, given None, at the automatic one."""
-        return _mask(self.grey, self.stored_shape, threshold)
+        if threshold is None:
+            return _automatic(self.grey, self.stored_shape)
+        return _above(threshold, self.grey, self.stored_shape, self.triangle, self.has_background)
 
     def at_size(self, rows: int, columns: int) -> np.ndarray:
         """The mask as 0 and 255, with a smooth edge at any size."""
@@ -98,29 +96,35 @@ class BreastMask:
 def find_breast(grey: np.ndarray) -> BreastMask:
     """The breast in an 8-bit picture."""
     small = cv2.medianBlur(shrink_to(grey, WORKING_PX), 3)
-    return _mask(small, (grey.shape[0], grey.shape[1]), None)
+    return _automatic(small, (grey.shape[0], grey.shape[1]))
 
 
-def _mask(small: np.ndarray, stored_shape: tuple[int, int], threshold: int | None) -> BreastMask:
-    film = _film(small)
-    found = _background_triangle(small, film)
-    contrast = _contrast(found)
-
-    def above(level: int, has_background: bool) -> BreastMask:
-        thresholded = small > level
-        solid = _Solid.of(thresholded & ~_frames(small, film))
-        return BreastMask(
-            stored_shape, small, found, level, thresholded, solid, solid.largest(), has_background
+def _automatic(small: np.ndarray, stored_shape: tuple[int, int]) -> BreastMask:
+    found = _background_triangle(small)
+    if contrast := _contrast(found):
+        level = found.threshold + round(HALO_SHARE * contrast)
+        mask = _above(level, small, stored_shape, found, has_background=True)
+        # In a crop, a clip or the film's frame can outshine the tissue, which then passes for air.
+        is_outshone = found.peak > DARKEST_TISSUE and (
+            mask.region.mean() < SMALLEST_SHARE or np.median(small[mask.region]) > WHITE
         )
+        if not is_outshone:
+            return mask
+    return _above(0, small, stored_shape, found, has_background=False)
 
-    if threshold is not None or not contrast:
-        return above(threshold or 0, contrast > 0)
-    mask = above(found.threshold + round(HALO_SHARE * contrast), True)
-    # In a crop, a clip or the film's frame can outshine the tissue, which then passes for air.
-    is_outshone = found.peak > DARKEST_TISSUE and (
-        mask.region.mean() < SMALLEST_SHARE or np.median(small[mask.region]) > WHITE
+
+def _above(
+    level: int,
+    small: np.ndarray,
+    stored_shape: tuple[int, int],
+    found: Triangle,
+    has_background: bool,
+) -> BreastMask:
+    thresholded = small > level
+    solid = Solid.of(thresholded & ~_frames(small))
+    return BreastMask(
+        stored_shape, small, found, level, thresholded, solid, solid.largest(), has_background
     )
-    return above(0, False) if is_outshone else mask
 
 
 def _film(small: np.ndarray) -> tuple[slice, slice]:
@@ -132,19 +136,19 @@ def _film(small: np.ndarray) -> tuple[slice, slice]:
     return slice(y, y + height), slice(x, x + width)
 
 
-def _background_triangle(small: np.ndarray, film: tuple[slice, slice]) -> Triangle:
+def _background_triangle(small: np.ndarray) -> Triangle:
     """The triangle on the background that borders the breast.
 
     The tallest peak may be a black margin. Then what it leaves still holds a flat dark plateau,
     the film's own background, and the triangle is drawn again from there.
     """
-    found = triangle(small, otsu(small[film]))
-    while (region := _Solid.of(bright := small > found.threshold).largest() & bright).any():
+    found = triangle(small, otsu(small[_film(small)]))
+    while (region := Solid.of(bright := small > found.threshold).largest() & bright).any():
         levels = small[region]
         inner = triangle(levels, otsu(levels))
         below = region & (small <= inner.threshold)
         least = max(0.04 * levels.size, 0.5 * np.count_nonzero(below))
-        part = _near(below, _FLAT_REACH_PX)
+        part = surroundings(below, _FLAT_REACH_PX)
         if not _contrast(inner) or np.count_nonzero(below[part] & _flat(small[part])) < least:
             break
         found = inner
@@ -175,9 +179,9 @@ def _contrast(found: Triangle) -> float:
     return contrast if is_dark and is_narrow else 0
 
 
-def _frames(small: np.ndarray, film: tuple[slice, slice]) -> np.ndarray:
+def _frames(small: np.ndarray) -> np.ndarray:
     """Thin bright bands along the film's edges."""
-    frames = np.zeros(small.shape, bool)
+    frames, film = np.zeros(small.shape, bool), _film(small)
     depth = max(1, round(FRAME_SHARE * max(small.shape)))
     for turns in range(4):
         picture, marked = np.rot90(small[film], turns), np.rot90(frames[film], turns)
@@ -193,61 +197,3 @@ def _frames(small: np.ndarray, film: tuple[slice, slice]) -> np.ndarray:
         if edge.any():
             marked[:depth] |= np.maximum.accumulate(edge[::-1], axis=0)[::-1].astype(bool)
     return frames
-
-
-class _Solid(NamedTuple):
-    """Bright areas, and the parts of them that are too thick to be a label's neck or a frame."""
-
-    areas: np.ndarray
-    cores: np.ndarray
-    radius: int
-
-    @classmethod
-    def of(cls, bright: np.ndarray) -> _Solid:
-        radius = max(1, round(NECK_SHARE * max(bright.shape)))
-        solid = cv2.morphologyEx(bright.astype(np.uint8), cv2.MORPH_CLOSE, _disc(1))
-        solid = _without_pinholes(solid, radius)
-        padded = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
-        cores = cv2.distanceTransform(padded, cv2.DIST_L2, 5)[1:-1, 1:-1] > radius
-        return cls(solid.view(bool), cores, radius)
-
-    def around(self, cores: np.ndarray) -> np.ndarray:
-        """The areas without their thin parts."""
-        reach, near = 1.45 * self.radius, np.zeros(cores.shape, bool)
-        part = _near(cores, reach + 2)
-        near[part] = cv2.distanceTransform((~cores[part]).view(np.uint8), cv2.DIST_L2, 5) <= reach
-        return near & self.areas
-
-    def largest(self) -> np.ndarray:
-        """With its holes filled."""
-        return _largest(self.around(_largest(self.cores)))
-
-
-def _near(areas: np.ndarray, margin_px: float) -> tuple[slice, slice]:
-    return grown(Box(*cv2.boundingRect(areas.view(np.uint8))), margin_px, margin_px).slices
-
-
-def _without_pinholes(solid: np.ndarray, radius: int) -> np.ndarray:
-    """Digital processing can turn fat black between the strands of tissue."""
-    least, kept = (2 * radius) ** 2, 2
-    framed = cv2.copyMakeBorder(solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=1)
-    # Only a gap with a wide outline can be large, so the others' pixels need no counting.
-    # A gap's outline runs clockwise, and starts just to the left of it.
-    for outline in cv2.findContours(framed, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
-        if cv2.contourArea(outline, oriented=True) >= least:
-            x, y = outline[0, 0].tolist()
-            if cv2.floodFill(framed, None, (x + 1, y), (kept,))[0] < least:
-                cv2.floodFill(framed, None, (x + 1, y), (1,))
-    return (framed[1:-1, 1:-1] != kept).view(np.uint8)
-
-
-def _largest(areas: np.ndarray) -> np.ndarray:
-    outlines = cv2.findContours(areas.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    largest = np.zeros(areas.shape, np.uint8)
-    if outlines:
-        cv2.drawContours(largest, [max(outlines, key=cv2.contourArea)], -1, 1, cv2.FILLED)
-    return largest.view(bool)
-
-
-def _disc(radius: int) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)

@@ -13,6 +13,7 @@ from cad_core.curation.sources.source import Files, Found, Options, Outline, Sou
 from cad_core.curation.tables import Row, read_table, squeezed
 from cad_core.errors import MammoscopeError
 from cad_core.imaging.geometry import Box
+from cad_core.imaging.limits import LEAST_MM, MOST_MM
 
 DATA_FOLDER_TABLES = ("mammograms.csv", "masses.csv")
 _SAME_FOR_AN_IMAGE = ("patient", "split", "side", "view", "size_mm", "spacing_mm")
@@ -23,25 +24,31 @@ def from_tables(tables: Sequence[Path], options: Options, files: Files | None = 
     files = files or Files(tables[0].parent)
     sources: dict[str, Source] = {}
     for table in tables:
-        read_table(table, ["file"], partial(_add_row, sources, table, files, options))
+        _add_table(sources, table, files, options)
     return Found(" and ".join(table.name for table in tables), list(sources.values()))
 
 
 def from_data_folder(folder: Path, options: Options) -> Found:
     """The layout that `train` reads, with crops.csv beside it or not."""
-    tables, whole = [folder / name for name in DATA_FOLDER_TABLES], replace(options, crops=False)
-    found, listed = from_tables(tables, whole), from_tables(tables[:1], whole)
+    images, masses = (folder / name for name in DATA_FOLDER_TABLES)
+    files, whole, sources = Files(folder), replace(options, crops=False), dict[str, Source]()
+    _add_table(sources, images, files, whole)
+    listed = len(sources)
+    _add_table(sources, masses, files, whole)
+    found = Found(" and ".join(DATA_FOLDER_TABLES), list(sources.values()))
     # Such an image would have no split, though it may be a test patient's.
-    if unlisted := found.sources[len(listed.sources) :]:
-        raise MammoscopeError(
-            f"{tables[1]} names {unlisted[0].file}, which {listed.layout} does not"
-        )
+    if unlisted := found.sources[listed:]:
+        raise MammoscopeError(f"{masses} names {unlisted[0].file}, which {images.name} does not")
     if options.crops:
         for source in found.sources:
             source.gives_lesions = False
-        found.sources += from_tables([folder / "crops.csv"], options).sources
+        found.sources += from_tables([folder / "crops.csv"], options, files).sources
         found.layout += ", with crops.csv"
     return found
+
+
+def _add_table(sources: dict[str, Source], table: Path, files: Files, options: Options) -> None:
+    read_table(table, ["file"], partial(_add_row, sources, table, files, options))
 
 
 def _add_row(
@@ -80,7 +87,7 @@ def _source(table: Path, files: Files, options: Options, row: Row) -> Source:
         label = words.ABNORMAL
     is_cbis_crop = table.stem == "crops" and "subtlety" in row
     spacing_mm = row.number("spacing_mm") if row["spacing_mm"] else None
-    if spacing_mm is not None and not 0.005 <= spacing_mm <= 2:
+    if spacing_mm is not None and not LEAST_MM <= spacing_mm <= MOST_MM:
         raise ValueError(f"spacing is {spacing_mm:g}, which is no pixel size in mm")
     split = words.meaning("split", row["split"], words.SPLIT_WORDS)
     return Source(

@@ -1,7 +1,5 @@
 """The whole mammograms behind a data set's patches, where their files are at hand."""
 
-from pathlib import Path
-
 import numpy as np
 
 from cad_core.curation.canvas import source_header
@@ -12,6 +10,7 @@ from cad_core.curation.dataset import stamp
 from cad_core.curation.words import MALIGNANT, NORMAL
 from cad_core.errors import MammoscopeError, Progress, UnreadableFile
 from cad_core.imaging.geometry import Box
+from cad_core.imaging.header import Header
 from cad_core.inference.analysis import Analysis
 from cad_core.inference.manifest import Kind, Manifest
 from cad_core.inference.runner import Runner
@@ -45,7 +44,7 @@ def source_cases(
             ]
         except UnreadableFile:
             continue  # The data set's build has named it already.
-        cases.append(_case(image, tuple(lesions)))
+        cases.append(_case(image, header, tuple(lesions)))
         if len(cases) == most:
             break
     return cases
@@ -61,16 +60,18 @@ def score_in_place(
     """
     manifest, contents = runner.pack.manifest, patches.contents
     places = patches.table["place"][rows]
-    if not contents or not all(_is_at_hand(contents.image(place)) for place in places):
+    numbers = np.unique(contents.image_of[places]).tolist() if contents else []
+    if not contents or not all(_is_at_hand(contents.images[number]) for number in numbers):
         raise MammoscopeError(
             f"{manifest.name} reads whole mammograms, not patches: give it a folder of them, or a"
             " data set that was cut from them and can still find its source files"
         )
     chances, lesion = np.zeros((len(rows), len(manifest.classes))), np.zeros(len(rows))
     owners = contents.image_of[places]
-    for done, number in enumerate(numbers := np.unique(owners)):
+    for done, number in enumerate(numbers):
         progress(done, len(numbers))
-        analysis = read(_case(contents.images[number], ()), runner, manifest)
+        image = contents.images[number]
+        analysis = read(_case(image, source_header(image.entry.source)), runner, manifest)
         for index in np.flatnonzero(owners == number):
             chances[index], lesion[index] = _in_box(
                 analysis, contents.box_px(places[index]), manifest
@@ -81,9 +82,9 @@ def score_in_place(
 def _in_box(analysis: Analysis, box_px: Box, manifest: Manifest) -> tuple[np.ndarray, float]:
     chances, strongest = np.zeros(len(manifest.classes)), 0.0
     for scores in analysis.maps:
-        peak = scores.lesion[scores.cells(box_px)].max(initial=0)
-        evened = platt(peak, 1, -float(logit(np.array(scores.operating_point))))
-        malignancy, strongest = scores.malignancy_in(box_px), max(strongest, float(peak))
+        peak = scores.peak_in(box_px)
+        evened = platt(np.array(peak), 1, -float(logit(np.array(scores.operating_point))))
+        malignancy, strongest = scores.malignancy_in(box_px), max(strongest, peak)
         for number, each in enumerate(manifest.classes):
             if each.kind == scores.kind:
                 chances[number] = evened * (malignancy if each.malignant else 1 - malignancy)
@@ -95,10 +96,6 @@ def _is_at_hand(image: CutImage) -> bool:
     return not image.facts.is_crop and stamp(image.entry.source.file) == image.entry.stamp
 
 
-def _case(image: CutImage, lesions: tuple[Lesion, ...]) -> Case:
-    source = image.entry.source
-    header, size_mm = source_header(source), None
-    if spacing := header.spacing:
-        size_mm = header.rows * spacing.vertical_mm, header.columns * spacing.horizontal_mm
-    split = image.entry.place.split
-    return Case(Path(source.file), source.patient, split, lesions, source.side, "", size_mm)
+def _case(image: CutImage, header: Header, lesions: tuple[Lesion, ...] = ()) -> Case:
+    source, split = image.entry.source, image.entry.place.split
+    return Case(header.path, source.patient, split, lesions, source.side, size_mm=header.size_mm)
