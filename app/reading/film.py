@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from app.reading.coverage import Coverage
 from app.reading.measurement import Measurement
 from app.reading.picture import Picture
 from cad_core.curation import corrections, verdicts
 from cad_core.curation.log import DecisionLog
 from cad_core.curation.verdicts import Reason
+from cad_core.imaging.coverage import Coverage
 from cad_core.imaging.geometry import Box
 from cad_core.imaging.greyscale import Window
 from cad_core.imaging.hanging import Hung, hang

@@ -4,11 +4,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from app.commands import Command, Group
-from app.reading.report import grading, marking
+from app.reading.report import marking
 from app.reading.report.export import Saving, Sending, save_pdf
 from app.reading.report.signing import Addendum, Signing
 from app.widgets import pop_up
 from app.workstation.commands import with_server
+from cad_core.reporting import grading
 from cad_core.reporting.store import Status
 
 if TYPE_CHECKING:

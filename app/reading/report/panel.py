@@ -21,7 +21,6 @@ from app.pacs.link import Link
 from app.reading.exam import Exam
 from app.reading.marks import jump_to
 from app.reading.player import Player
-from app.reading.report import grading
 from app.reading.report.lesion_form import LesionForm
 from app.widgets import (
     STRETCH,
@@ -36,7 +35,7 @@ from app.widgets import (
     table,
 )
 from cad_core.imaging.header import Side
-from cad_core.reporting import birads
+from cad_core.reporting import birads, grading
 from cad_core.reporting.report import SIDES, Report
 from cad_core.reporting.results import sections
 
