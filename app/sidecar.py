@@ -20,6 +20,10 @@ ARGUMENTS = ["-P", "-c", "from app.sidecar import serve; serve()"]
 """For Python. The installed program stands in for it, and knows them too."""
 
 
+class Died(MammoscopeError):
+    """The process has ended, as by a crash in a driver."""
+
+
 class Unexpected(Exception):
     """An error that is not for the user. Its `stack` can be logged, and its words cannot."""
 
@@ -57,7 +61,7 @@ class Sidecar:
             except Exception as broken:  # an answer left in the pipe would pass for the next one
                 self._end()
                 self._process = None
-                raise MammoscopeError("the work stopped unexpectedly: try again") from broken
+                raise Died("the work stopped unexpectedly: try again") from broken
         if error is None:
             return result
         try:

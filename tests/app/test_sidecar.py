@@ -87,3 +87,12 @@ def test_a_pack_scores_there_as_it_does_here(tmp_path):
     there, here = SidecarRunner(pack), Runner(pack)
     assert np.array_equal(there(windows), here(windows))
     assert there.device == here.device
+
+
+def test_a_model_whose_process_dies_carries_on_with_the_cpu(tmp_path):
+    runner = SidecarRunner(Pack.read(write_pack(tmp_path / "pack")))
+    windows = np.zeros((1, 64, 64, 1), np.float32)
+    before = runner(windows)
+    runner._sidecar._process.kill()
+    assert np.array_equal(runner(windows), before)
+    assert (runner.device, "stopped unexpectedly" in runner.notice) == ("CPU", True)

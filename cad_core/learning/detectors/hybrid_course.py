@@ -28,7 +28,6 @@ CLASSES = (
     ScoreClass("benign mass", "mass"),
     ScoreClass("malignant mass", "mass", malignant=True),
 )
-LEARNING_RATE = 1.5e-4
 TURNS = 4
 _FROZEN = ("conv1", "layer1.")
 _WIDE_FROM = 0.75
