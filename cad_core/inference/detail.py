@@ -18,15 +18,15 @@ def fine_detail(pixels: np.ndarray, inside: np.ndarray) -> np.ndarray:
 
 
 def high_pass(pixels: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    return np.asarray((pixels - local_mean(pixels, inside, COARSEST_PX)) * inside)
+    return np.asarray((pixels - _local_mean(pixels, inside, COARSEST_PX)) * inside)
 
 
 def evened(detail: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """Detail in units of the texture around it, to which calcifications themselves add little."""
-    fine, coarse = (local_mean(detail, inside, sigma_px) for sigma_px in TEXTURE_PX)
+    fine, coarse = (_local_mean(detail, inside, sigma_px) for sigma_px in TEXTURE_PX)
     texture = np.abs(fine - coarse)
     texture += 0.25 * np.median(texture[inside][::7]) + 1e-4
-    usual = np.exp(local_mean(np.log(texture), inside, NEIGHBOURHOOD_PX))
+    usual = np.exp(_local_mean(np.log(texture), inside, NEIGHBOURHOOD_PX))
     # Where the grey is clipped there is no texture, and what is left must not be blown up.
     return np.asarray(detail / np.maximum(usual, _FLATTEST * np.median(usual[inside][::7])))
 
@@ -47,6 +47,6 @@ def blurred(pixels: np.ndarray, sigma_px: float) -> np.ndarray:
     return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma_px / step), (columns, rows))
 
 
-def local_mean(values: np.ndarray, inside: np.ndarray, sigma_px: float) -> np.ndarray:
+def _local_mean(values: np.ndarray, inside: np.ndarray, sigma_px: float) -> np.ndarray:
     weights = inside.astype(np.float32)
     return np.asarray(blurred(values * weights, sigma_px) / (blurred(weights, sigma_px) + 1e-6))

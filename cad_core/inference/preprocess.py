@@ -67,7 +67,7 @@ def standardise(
     elif normalisation in GREY_LEVELS:
         pixels, background = grey_levels((pixels * inside).astype(np.uint8), normalisation), 0.0
     else:
-        pixels, background = z_scores(pixels, inside)
+        pixels, background = _z_scores(pixels, inside)
     pixels[~inside] = background
     step_x, step_y = grey.shape[1] / columns, grey.shape[0] / rows
     box_px = Box(crop.x * step_x, crop.y * step_y, crop.width * step_x, crop.height * step_y)
@@ -88,7 +88,7 @@ def grey_levels(grey: np.ndarray, normalisation: Normalisation) -> np.ndarray:
     return grey / np.float32(255)
 
 
-def z_scores(pixels: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, float]:
+def _z_scores(pixels: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, float]:
     """Zero mean and unit variance inside the breast, and the value of its darkest tissue."""
     tissue = pixels[inside]
     mean, spread = tissue.mean(), max(tissue.std(), np.float32(1))

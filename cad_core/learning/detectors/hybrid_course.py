@@ -67,9 +67,7 @@ class HybridCourse:
                 layer.trainable = not layer.name.startswith(_FROZEN)
         model.compile(FineTuner(global_clipnorm=5.0), window_loss, jit_compile=False)
         scorer = _with_chances(model).predict_on_batch
-        self._masses = MassLessons(
-            cases, validation, recipe.look, CLASSES, scorer, _LESION_SHARE, with_digital=True
-        )
+        self._masses = MassLessons(cases, validation, recipe.look, CLASSES, scorer, _LESION_SHARE)
 
     def batch(self, rng: np.random.Generator, done: float) -> tuple[np.ndarray, np.ndarray]:
         self._masses.mine(rng, done)

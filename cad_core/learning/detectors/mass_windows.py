@@ -14,7 +14,6 @@ from cad_core.imaging.mammogram import load
 from cad_core.inference.findings import Finding
 from cad_core.inference.preprocess import Standardised, model_spacing, standardise
 from cad_core.learning.detectors.augment import detail, random_pose, restyle
-from cad_core.learning.detectors.digital import as_digital
 from cad_core.learning.detectors.targets import NORMAL, cell_targets
 from cad_core.patches.mask import find_breast
 
@@ -50,10 +49,6 @@ class TrainingImage:
         density = 1 + image.pixels[tuple(tissue.T)].clip(-0.5, 1).astype(float)
         spots = np.random.default_rng(0).choice(tissue[:, ::-1], _SPOTS, p=density / density.sum())
         return cls(case, image, spacing, Box(0, 0, header.columns, header.rows), lesions, spots)
-
-    def as_digital(self, rng: Generator) -> TrainingImage:
-        mm_per_px = self.image.stored_px[0] * self.spacing.horizontal_mm
-        return replace(self, image=as_digital(self.image, mm_per_px, rng), false_marks=[])
 
     def remember_false_marks(self, findings: Sequence[Finding]) -> None:
         self.false_marks = [

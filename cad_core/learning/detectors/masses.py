@@ -26,14 +26,9 @@ class MassLessons:
         classes: tuple[ScoreClass, ...],
         scorer: Scorer,
         lesion_share: float,
-        with_digital: bool = False,
     ) -> None:
-        """`with_digital` adds a copy of each film that looks digital."""
         self._look, self._classes, self._scorer = look, classes, scorer
         images = [TrainingImage.prepare(case, look.tiling.mm_per_px) for case in cases]
-        if with_digital:
-            rng = np.random.default_rng(0)
-            images = [each for film in images for each in (film, film.as_digital(rng))]
         self._held_out = [TrainingImage.prepare(case, look.tiling.mm_per_px) for case in validation]
         self.sampler = WindowSampler(images, look.tiling.cell_px, lesion_share)
         self._to_mine = itertools.cycle(images)
