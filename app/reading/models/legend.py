@@ -9,7 +9,7 @@ from app.reading.exam import Exam
 from app.widgets import to_image
 from cad_core.inference.analysis import PLURALS
 from cad_core.inference.heatmap import Heat, colour_start, palette
-from cad_core.inference.manifest import Calibration, Kind
+from cad_core.inference.manifest import Kind
 
 _TICKS = {
     "0": Qt.AlignmentFlag.AlignLeft,
@@ -38,7 +38,7 @@ class Legend(QWidget):
         starts: dict[Kind, list[float]] = {}
         for sweep in self._exam.models.sweeps:
             for kind in sweep.look.kinds:
-                point = sweep.pack.manifest.calibration.get(kind, Calibration()).operating_point
+                point = sweep.pack.manifest.calibration_of(kind).operating_point
                 start = colour_start(point, self._exam.display.heat_shift)
                 starts.setdefault(kind, []).append(start)
         return starts
