@@ -15,7 +15,7 @@ USUAL = (
     *("models", "decoding", "viewing", "starting", "worklist", "masks", "commands"),
     *("building", "stalls", "memory"),
 )
-ON_REQUEST = ("tenfold", "gallery")
+ON_REQUEST = ("tenfold", "gallery", "precision")
 
 parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
 parser.add_argument(
