@@ -18,8 +18,8 @@ UNUSED_MODULES = (
     *("PIL._avif", "PIL._webp", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk"),
     *("PySide6.QtNetwork", "PySide6.QtDBus", "onnx.reference"),
 )
-CODECS = ("shared", "shared_cython", "imcd", "deflate", "jpeg", "jpegls", "jpeg2k", "htj2k")
-"""The parts of imagecodecs that DICOM needs."""
+CODECS = ("shared", "shared_cython", "imcd", "deflate", "jpeg", "jpegls", "jpeg2k", "htj2k", "png")
+"""The parts of imagecodecs that are used."""
 SMALL_X_LIBRARIES = ("cursor", "icccm", "image", "keysyms", "render-util", "shape", "util")
 """A desktop may lack these parts of XCB, and may have no network to fetch them from."""
 

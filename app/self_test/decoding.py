@@ -15,6 +15,7 @@ from app.self_test.outcome import Check, expect
 from cad_core.imaging.dicom.codecs import SYNTAXES
 from cad_core.imaging.files import read_header
 from cad_core.imaging.mammogram import load
+from cad_core.imaging.pictures import write_png
 
 _DEEP = np.add.outer(np.arange(64) * 40, np.arange(48) * 30).astype(np.uint16)
 _SHALLOW = (_DEEP >> 4).astype(np.uint8)
@@ -26,6 +27,7 @@ def checks(folder: Path) -> Iterator[Check]:
     for syntax in (*uid.UncompressedTransferSyntaxes, *SYNTAXES):
         yield f"Decoding {syntax.keyword}", partial(_check_syntax, folder / syntax, syntax)
     yield "Decoding PNG, TIFF, PGM and JPEG", partial(_check_pictures, folder)
+    yield "Writing PNG", partial(_check_writing, folder / "written.png")
 
 
 def _check_syntax(path: Path, syntax: uid.UID) -> None:
@@ -58,6 +60,11 @@ def _check_pictures(folder: Path) -> None:
         path = folder / f"picture{suffix}"
         path.write_bytes(cv2.imencode(suffix, _SHALLOW)[1].data)
         _expect_pixels(path, _SHALLOW, suffix == ".jpg")
+
+
+def _check_writing(path: Path) -> None:
+    write_png(path, _SHALLOW)
+    _expect_pixels(path, _SHALLOW, is_lossy=False)
 
 
 def _expect_pixels(path: Path, pixels: np.ndarray, is_lossy: bool) -> None:
